@@ -1,0 +1,27 @@
+"""The commands. Heavy imports happen inside them, so that `--help` answers at once."""
+
+import sys
+
+import typer
+
+from jetloom.cli import files, study
+from jetloom.errors import JetloomError
+
+app = typer.Typer(
+    help="From ROOT files to trained, evaluated graph networks.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(study.run)
+app.command()(study.init)
+app.command()(files.skim)
+app.command(hidden=True)(study.job)
+
+
+def main() -> None:
+    try:
+        app(prog_name="jetloom")
+    except (JetloomError, PermissionError, IsADirectoryError) as error:
+        sys.exit(f"Error: {error}")

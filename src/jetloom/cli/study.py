@@ -1,0 +1,69 @@
+"""Commands on studies."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from jetloom import shipped
+from jetloom.errors import JetloomError
+
+_CHOOSE_CORES = ("-c", "--cores", "-j", "--jobs", "--profile", "--executor")
+
+
+def run(
+    context: typer.Context,
+    study: Annotated[str, typer.Argument(help="A YAML file, or a shipped study's name.")],
+    size: Annotated[Literal["smoke", "small", "paper"] | None, typer.Option(help="By default, small.")] = None,
+) -> None:
+    """Run a study, on all cores unless told otherwise. Other flags go to Snakemake."""
+    from jetloom.study.load import load_study
+
+    path, flags = shipped.find("study", study), list(context.args)
+    name = load_study([path], {"size": size} if size else {}).study.name
+    if not any(flag.startswith(_CHOOSE_CORES) for flag in flags):
+        flags += ["--cores", "all"]
+    if {"-q", "--quiet"}.isdisjoint(flags):
+        flags += ["--quiet", "host", "reason"]
+    if size:  # Snakemake keeps only the last --config
+        flags += [] if "--config" in flags else ["--config"]
+        flags.insert(flags.index("--config") + 1, f"size={size}")
+    workflow = ["--configfile", str(path.absolute()), "--snakefile", str(shipped.ROOT / "workflow" / "Snakefile")]
+    # Outputs appear whole or not at all, so those of a job that was killed can always be made again.
+    status = subprocess.call([sys.executable, "-m", "snakemake", *workflow, "--rerun-incomplete", *flags])
+    report = Path("results", name, "report.html").absolute()
+    if status == 0 and report.exists() and {"-n", "--dry-run", "--dryrun"}.isdisjoint(flags):
+        print(f"Report: {report}")
+    raise typer.Exit(status)
+
+
+def init(
+    name: Annotated[str, typer.Argument(help="A shipped study.")],
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
+) -> None:
+    """Copy a shipped study and the profiles, for editing."""
+    source = shipped.find("study", name, ())
+    study = folder / source.name
+    if study.exists():
+        raise JetloomError(f"{study} exists already. Move it away, or name another folder.")
+    profiles = {path: folder / path.relative_to(shipped.ROOT) for path in shipped.ROOT.glob("profiles/*/*")}
+    for original, copy in {source: study, **profiles}.items():
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, copy)
+    print(f"Edit {study}, then: jetloom run {study}")
+
+
+def job(call: Path) -> None:
+    """Run one job of the workflow, from its file in results/STUDY/work/calls."""
+    import pkgutil
+
+    from pydantic import validate_call
+
+    from jetloom.files import read_json
+
+    described = read_json(call)
+    validate_call(pkgutil.resolve_name(described["function"]))(**described["arguments"])

@@ -1,0 +1,1 @@
+"""Metrics with uncertainties; no plotting."""

@@ -1,0 +1,1 @@
+"""From records to rows of the graph table: recipes, skims, the cache, splits and weights."""

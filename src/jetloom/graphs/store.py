@@ -1,0 +1,117 @@
+"""Graph tables as Parquet: a list column for each node column, and the format and provenance in the footer."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from jetloom.errors import JetloomError
+from jetloom.files import check_stamp, stamp, whole
+from jetloom.ragged import Array, Ragged
+from jetloom.table import Table, node_kind
+
+ROW_GROUP = 8192  # rows: the unit of streaming
+_KEY = "jetloom"
+
+
+def to_arrow(table: Table) -> Any:
+    columns = {name: pa.array(values) for name, values in table.scalars.items()}
+    for kind, nodes in table.nodes.items():
+        offsets = pa.array(nodes.offsets.astype(np.int32))
+        for name, values in nodes.columns.items():
+            items = pa.array(values)
+            kind_of_list = pa.list_(pa.field("item", items.type, nullable=False))
+            columns[f"{kind}_{name}"] = pa.ListArray.from_arrays(offsets, items, type=kind_of_list)
+    # Declared free of nulls, or awkward would give every column an option type.
+    schema = pa.schema([pa.field(name, column.type, nullable=False) for name, column in columns.items()])
+    return pa.Table.from_arrays(list(columns.values()), schema=schema)
+
+
+def from_arrow(stored: Any) -> Table:
+    scalars: dict[str, Array] = {}
+    nodes: dict[str, Ragged] = {}
+    for name, chunks in zip(stored.column_names, stored.columns, strict=True):
+        column = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+        if kind := node_kind(name):
+            if kind not in nodes:
+                offsets = column.offsets.to_numpy().astype(np.int64)
+                nodes[kind] = Ragged(offsets - offsets[0], {})
+            nodes[kind].columns[name.removeprefix(f"{kind}_")] = column.flatten().to_numpy(zero_copy_only=False)
+        else:
+            scalars[name] = column.to_numpy(zero_copy_only=False)
+    return Table(stored.num_rows, scalars, nodes)
+
+
+class Writer:
+    """Gathers tables into whole row groups, so that the file does not depend on the chunks that it was given."""
+
+    def __init__(self, path: Path) -> None:
+        self.metadata: dict[str, Any] = {}
+        self._path = path
+        self._file: Any = None
+        self._waiting: list[Any] = []
+
+    def write(self, table: Table) -> None:
+        stored = to_arrow(table)
+        if self._file is None:
+            # Dictionaries make float columns larger, and no reader here uses statistics.
+            self._file = pq.ParquetWriter(
+                self._path, stored.schema, compression="lz4", use_dictionary=False, write_statistics=False
+            )
+        self._waiting.append(stored.select(self._file.schema.names))
+        if (rows := sum(map(len, self._waiting))) >= ROW_GROUP:
+            waiting, ready = pa.concat_tables(self._waiting), rows - rows % ROW_GROUP
+            self._file.write_table(waiting[:ready], ROW_GROUP)
+            self._waiting = [waiting[ready:]]
+
+    def close(self, kind: str) -> None:
+        if self._file is not None:
+            self._file.write_table(pa.concat_tables(self._waiting))
+            self._file.add_key_value_metadata({_KEY: json.dumps(stamp(kind) | self.metadata)})
+            self._file.close()
+
+
+@contextmanager
+def writing(path: Path, kind: str) -> Iterator[Writer]:
+    """Write a table of a stored format, whole or not at all. It needs at least one table, which may be empty."""
+    with whole(path) as scratch:
+        writer = Writer(scratch)
+        try:
+            yield writer
+        finally:
+            writer.close(kind)
+
+
+class Stored:
+    """A skim, a split of a cache or predictions, open for reading."""
+
+    def __init__(self, path: Path, kind: str) -> None:
+        self.path = path
+        try:
+            self._footer = pq.read_metadata(path)
+        except (OSError, pa.ArrowInvalid) as error:
+            raise JetloomError(f"{path} cannot be read as Parquet ({error}). Delete it and run again.") from error
+        self.metadata: dict[str, Any] = json.loads((self._footer.metadata or {}).get(_KEY.encode(), "{}"))
+        check_stamp(self.metadata, kind, path)
+        self.names: list[str] = self._footer.schema.to_arrow_schema().names
+        self.n_rows: int = self._footer.num_rows
+        self.group_rows: list[int] = [self._footer.row_group(i).num_rows for i in range(self._footer.num_row_groups)]
+
+    def n_values(self, columns: Sequence[str]) -> int:
+        """How many numbers these columns hold, an empty list counting as one."""
+        places = [self.names.index(name) for name in columns]
+        groups = map(self._footer.row_group, range(len(self.group_rows)))
+        return sum(group.column(place).num_values for group in groups for place in places)
+
+    def read(self, columns: Sequence[str] | None = None, groups: Sequence[int] | None = None) -> Table:
+        groups = range(len(self.group_rows)) if groups is None else groups
+        with pq.ParquetFile(self.path, metadata=self._footer) as file:
+            return from_arrow(file.read_row_groups(groups, columns and list(dict.fromkeys(columns))))
+
+    def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Table]:
+        return (self.read(columns, [group]) for group in range(len(self.group_rows)))

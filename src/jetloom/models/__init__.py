@@ -1,0 +1,1 @@
+"""One architecture a file. `registry` names them without importing torch."""

@@ -1,0 +1,35 @@
+"""Layers that many architectures use."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from jetloom.nn.batch import Batch
+from jetloom.nn.segments import gather, segment_softmax, segment_sum
+
+
+def mlp(inputs: int, widths: Sequence[int]) -> nn.Sequential:
+    """Linear layers of these widths, with a ReLU between them and none after the last."""
+    layers: list[nn.Module] = []
+    for before, after in pairwise([inputs, *widths]):
+        layers += [nn.Linear(before, after), nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers[:-1])
+
+
+def with_jet_features(batch: Batch) -> Tensor:
+    """Each node's features followed by its jet's: [S, node features + jet features]."""
+    return torch.cat([batch.nodes, gather(batch.jets, batch.jet_of_node)], dim=1)
+
+
+class AttentionPooling(nn.Module):
+    """A weighted sum of each jet's nodes, [S, F] to [J, F]; the weights are a softmax of one learned score."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.score = nn.Linear(features, 1, bias=False)
+
+    def forward(self, nodes: Tensor, batch: Batch) -> Tensor:
+        weights = segment_softmax(self.score(nodes), batch.jet_of_node, batch.n_jets)
+        return segment_sum(weights * nodes, batch.jet_of_node, batch.n_jets)

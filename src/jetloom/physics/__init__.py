@@ -1,0 +1,1 @@
+"""Pure array functions, in GeV and mm: no files and no torch."""

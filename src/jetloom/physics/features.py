@@ -1,0 +1,70 @@
+"""The features of tracks and constituents that follow from their measured ones and from their jet.
+
+Each is a function whose parameters name what it needs, so a file that lacks an ingredient lacks just that feature.
+"""
+
+import inspect
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from jetloom.physics.kinematics import wrap
+from jetloom.ragged import Array, Columns, Ragged
+
+Formulas = dict[str, Callable[..., Array]]
+_JET = ("jet_pt", "jet_eta", "jet_phi")
+
+
+def _signed(value: Array, error: Array, side: Array) -> Array:
+    """|value| / error, with the lifetime sign: positive if the track crosses the jet's axis ahead of the vertex."""
+    significance = np.abs(value) / error
+    return np.where(side * value < 0, -significance, significance)
+
+
+_PLACE: Formulas = {
+    "deta": lambda eta, jet_eta: eta - jet_eta,
+    "dphi": lambda phi, jet_phi: wrap(phi - jet_phi),
+    "dr": lambda deta, dphi: np.hypot(deta, dphi),
+    "log_dr": lambda dr: np.log(np.maximum(dr, 1e-4)),
+    "log_pt_fraction": lambda pt, jet_pt: np.log(pt / jet_pt),
+}
+FORMULAS: dict[str, Formulas] = {
+    "track": _PLACE
+    | {
+        "qoverp": lambda charge, pt, eta: charge / (pt * np.cosh(eta)),
+        "z0_sin_theta": lambda z0, eta: z0 / np.cosh(eta),
+        "z0_sin_theta_error": lambda z0_error, eta: z0_error / np.cosh(eta),
+        "d0_significance": lambda d0, d0_error, dphi: _signed(d0, d0_error, -np.sin(dphi)),
+        "z0_significance": lambda z0_sin_theta, z0_sin_theta_error, deta: _signed(
+            z0_sin_theta, z0_sin_theta_error, -deta
+        ),
+    },
+    "part": _PLACE
+    | {
+        "energy": lambda pt, eta, mass: np.hypot(pt * np.cosh(eta), mass),
+        "log_pt": lambda pt: np.log(pt),
+        "log_energy": lambda energy: np.log(energy),
+        "log_energy_fraction": lambda energy, jet_pt, jet_eta: np.log(energy / (jet_pt * np.cosh(jet_eta))),
+    },
+}
+
+
+def derivable(kind: str, measured: Iterable[str]) -> dict[str, list[str]]:
+    """The features that can be added to the `measured` ones, in order, each with its ingredients."""
+    known, found = {*measured, *_JET}, {}
+    for name, formula in FORMULAS[kind].items():
+        needs = list(inspect.signature(formula).parameters)
+        if name not in known and known.issuperset(needs):
+            known.add(name)
+            found[name] = needs
+    return found
+
+
+def derive(kind: str, nodes: Ragged, jets: Columns) -> Ragged:
+    """`nodes`, one row for each of `jets`, with every feature that can be derived."""
+    known = nodes.columns | {name: jets[name.removeprefix("jet_")][nodes.row] for name in _JET}
+    added = derivable(kind, nodes.columns)
+    with np.errstate(all="ignore"):  # the skim drops and counts what is not finite
+        for name, needs in added.items():
+            known[name] = FORMULAS[kind][name](*(known[need] for need in needs)).astype(np.float32, copy=False)
+    return nodes.with_columns(**{name: known[name] for name in added})

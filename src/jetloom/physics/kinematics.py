@@ -1,0 +1,59 @@
+"""Four-vectors as flat columns, and matching by angular distance."""
+
+import numpy as np
+
+from jetloom.ragged import Array, Columns, Ragged, kernel
+
+ALONG_BEAM = 999.9  # the eta given to anything without transverse momentum, as in Delphes
+
+
+def wrap(angle: Array) -> Array:
+    """The same angle, in [-pi, pi]."""
+    wrapped: Array = angle - 2 * np.pi * np.rint(angle / (2 * np.pi))
+    return wrapped
+
+
+def cartesian(pt: Array, eta: Array, phi: Array, mass: Array | float = 0.0) -> tuple[Array, Array, Array, Array]:
+    """px, py, pz and energy, in float64."""
+    pt, phi = pt.astype(np.float64), phi.astype(np.float64)
+    pz = pt * np.sinh(eta.astype(np.float64))
+    return pt * np.cos(phi), pt * np.sin(phi), pz, np.sqrt(pt**2 + pz**2 + np.square(mass, dtype=np.float64))
+
+
+def polar(px: Array, py: Array, pz: Array, energy: Array) -> Columns:
+    """pt, eta, phi and mass. A mass that rounding makes imaginary is zero."""
+    pt = np.hypot(px, py)
+    eta = np.where(pt > 0, np.arcsinh(pz / np.where(pt > 0, pt, 1)), np.copysign(ALONG_BEAM, pz))
+    mass = np.sqrt(np.maximum(energy**2 - pt**2 - pz**2, 0))
+    return {"pt": pt, "eta": eta, "phi": np.arctan2(py, px), "mass": mass}
+
+
+def nearest(jets: Ragged, items: Ragged, radius: Array | float) -> Array:
+    """For each item, the flat index of the nearest jet of its event that has it within `radius`, or -1."""
+    reach = np.broadcast_to(radius, jets.n_items).astype(np.float64)
+    return _nearest(*_directions(jets), reach, *_directions(items))
+
+
+def _directions(items: Ragged) -> tuple[Array, Array, Array]:
+    return items.offsets, items["eta"].astype(np.float64), items["phi"].astype(np.float64)
+
+
+@kernel
+def _nearest(
+    jet_offsets: Array, jet_eta: Array, jet_phi: Array, reach: Array, offsets: Array, eta: Array, phi: Array
+) -> Array:
+    found = np.full(len(eta), -1)
+    for event in range(len(offsets) - 1):
+        for item in range(offsets[event], offsets[event + 1]):
+            best = np.inf
+            for jet in range(jet_offsets[event], jet_offsets[event + 1]):
+                dphi = np.pi - abs(abs(phi[item] - jet_phi[jet]) - np.pi)
+                distance = (eta[item] - jet_eta[jet]) ** 2 + dphi**2
+                if distance < reach[jet] ** 2 and distance < best:
+                    best, found[item] = distance, jet
+    return found
+
+
+def count_per_jet(jet_of_item: Array, n_jets: int, weights: Array | None = None) -> Array:
+    """How many items, or how much of their `weights`, each jet was given."""
+    return np.bincount(jet_of_item + 1, weights, minlength=n_jets + 1)[1:]

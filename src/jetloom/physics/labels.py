@@ -1,0 +1,61 @@
+"""Truth labels of jets, from particles that `ancestry.annotate` has seen."""
+
+import numpy as np
+
+from jetloom.physics import species
+from jetloom.physics.kinematics import count_per_jet, nearest
+from jetloom.ragged import Array, Columns, Ragged
+
+LABEL_CONE = 0.3
+LABEL_PT = 5.0
+# Each count's kind of particle, and the pT that it needs.
+GHOSTS = {
+    "GhostHBosonsCount": (species.HIGGS, 100.0),
+    "GhostBHadronsFinalCount": (species.BOTTOM, LABEL_PT),
+    "GhostCHadronsFinalCount": (species.CHARM, LABEL_PT),
+}
+
+
+def final(particles: Ragged, kind: int, min_pt: float) -> Ragged:
+    """The last particles of a kind in their decay chains, above `min_pt`."""
+    return particles.keep((particles["last"] & kind > 0) & (particles["pt"] > min_pt))
+
+
+def cone_labels(jets: Ragged, particles: Ragged) -> Columns:
+    """ATLAS's cone labels: 5, 4, 15 or 0, by the weakly decaying hadrons and the taus for which a jet is the nearest.
+
+    The extended label is 55, 54 or 44 for two hadrons; charm from a b-hadron's decay is not a second one.
+    """
+    found = final(particles, species.BOTTOM | species.CHARM | species.TAU, LABEL_PT)
+    jet = nearest(jets, found, LABEL_CONE)
+    b, c, tau = (
+        count_per_jet(jet, jets.n_items, found["last"] & kind > 0)
+        for kind in (species.BOTTOM, species.CHARM, species.TAU)
+    )
+    own_charm = (found["last"] & species.CHARM > 0) & (found["above"] & species.BOTTOM == 0)
+    label = np.select([b > 0, c > 0, tau > 0], [5, 4, 15], 0)
+    doubles = [b > 1, (b == 1) & (count_per_jet(jet, jets.n_items, own_charm) > 0), (b == 0) & (c > 1)]
+    return {
+        "HadronConeExclTruthLabelID": label.astype(np.int32),
+        "HadronConeExclExtendedTruthLabelID": np.select(doubles, [55, 54, 44], label).astype(np.int32),
+    }
+
+
+def origin_flags(jets: Ragged, particles: Ragged, radius: float) -> Columns:
+    """Flag the jets that no tagger should be trained or judged on.
+
+    `is_prompt_lepton`: over half of the jet's pT is one electron or muon that came from no hadron or tau.
+    `is_pileup`: visible hard-scatter particles within `radius` carry under a quarter of its pT. A record pruned of
+    its stable hadrons cannot tell, and flags nothing.
+    """
+    visible = (particles["status"] == 1) & (particles["kind"] & species.INVISIBLE == 0)
+    stable = particles.only("pt", "eta", "phi", "kind", "above").keep(visible)
+    jet = nearest(jets, stable, radius)
+    complete = stable.sum(stable["kind"] & species.HADRON > 0) > 0
+    pileup = complete[jets.row] & (count_per_jet(jet, jets.n_items, stable["pt"]) < 0.25 * jets["pt"])
+
+    from_decay = stable["above"] & (species.HADRON | species.TAU) > 0
+    prompt = np.flatnonzero((stable["kind"] & species.LEPTON > 0) & ~from_decay & (jet >= 0))
+    lepton: Array = np.zeros(jets.n_items, bool)
+    lepton[jet[prompt[stable["pt"][prompt] > 0.5 * jets["pt"][jet[prompt]]]]] = True
+    return {"is_prompt_lepton": lepton, "is_pileup": pileup}

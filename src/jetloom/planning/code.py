@@ -1,0 +1,83 @@
+"""The source files that a function depends on, found without importing anything."""
+
+import ast
+import hashlib
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+from jetloom.errors import JetloomError
+
+_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
+
+
+@cache
+def _roots(package: str, folder: str | None) -> tuple[Path, ...]:
+    """The folders that hold a top-level package or module; `folder` is searched first."""
+    spec = (folder and PathFinder.find_spec(package, [folder])) or find_spec(package)
+    if not spec:
+        return ()
+    return tuple(Path(place).parent for place in spec.submodule_search_locations or filter(None, [spec.origin]))
+
+
+def module_file(module: str, folder: str | None = None) -> Path | None:
+    *packages, last = module.split(".")
+    for root in _roots(module.partition(".")[0], folder):
+        for path in (root.joinpath(*packages, last, "__init__.py"), root.joinpath(*packages, f"{last}.py")):
+            if path.is_file():
+                return path
+    return None
+
+
+def syntax(path: Path) -> ast.Module:
+    try:
+        return ast.parse(path.read_bytes(), path)
+    except SyntaxError as error:
+        raise JetloomError(f"{path}, line {error.lineno}: {error.msg}. Mend the file.") from error
+
+
+def _imports(module: str, path: Path) -> Iterator[str]:
+    parent = module.rpartition(".")[0]
+    yield parent
+    for node in ast.walk(syntax(path)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            package = module if path.stem == "__init__" else parent
+            if node.level <= len(package.split(".")) * bool(package):
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
+
+
+class Code:
+    """Digests of code, each file being read once."""
+
+    def __init__(self) -> None:
+        self._files: dict[Path, tuple[str, set[str]]] = {}
+        self._digests: dict[tuple[str, str | None], str] = {}
+
+    def digest(self, module: str, folder: str | None = None) -> str:
+        """Of `module` and all that it imports, except from the standard library and other installed packages."""
+        if (module, folder) not in self._digests:
+            found = sorted(self._closure(module, folder).items())
+            self._digests[module, folder] = hashlib.sha256(repr(found).encode()).hexdigest()
+        return self._digests[module, folder]
+
+    def _closure(self, module: str, folder: str | None) -> dict[str, str]:
+        own, found, waiting, seen = {"jetloom", module.partition(".")[0]}, {}, [module], {""}
+        while waiting:
+            name = waiting.pop()
+            package = name.partition(".")[0]
+            if name in seen or package in sys.stdlib_module_names or package == "__main__":
+                continue
+            seen.add(name)
+            if (path := module_file(name, folder)) and (package in own or not str(path).startswith(_INSTALLED)):
+                if path not in self._files:
+                    self._files[path] = hashlib.sha256(path.read_bytes()).hexdigest(), set(_imports(name, path))
+                found[name], imported = self._files[path]
+                waiting += imported
+        return found

@@ -1,0 +1,93 @@
+"""Jobs, each a call of one function, in a folder named by its fingerprint."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from jetloom.files import write_text
+from jetloom.planning.code import Code
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`function` is `module:name`. Its `out` is the job's folder, or its file there if the stage has a `single` one."""
+
+    function: str
+    files: tuple[str, ...]
+    single: bool = False
+
+
+STAGES = {
+    "simulate": Stage("jetloom.simulate.toy:simulate", ("events.root",), single=True),
+    "skim": Stage("jetloom.graphs.skim:skim", ("skim.parquet",), single=True),
+    "cache": Stage("jetloom.graphs.cache:build_cache", ("train.parquet", "validation.parquet", "test.parquet")),
+    "train": Stage("jetloom.training.train:train", ("model.json", "weights.safetensors")),
+    "predict": Stage("jetloom.deploy.predict:predict", ("validation.parquet", "test.parquet")),
+    "evaluate": Stage("jetloom.evaluation.evaluate:evaluate", ("results.json",), single=True),
+    "plot": Stage("jetloom.report.plots:plot", ("figures",), single=True),
+    "report": Stage("jetloom.report.publish:publish", ()),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    stage: str
+    key: str
+    title: str
+    folder: Path
+    call: dict[str, Any]
+    inputs: list[str]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [str(self.folder / name) for name in STAGES[self.stage].files]
+
+    @property
+    def out(self) -> Path:
+        return Path(self.outputs[0]) if STAGES[self.stage].single else self.folder
+
+
+@dataclass
+class Jobs:
+    """A study's jobs, by stage and key. `results` is the study's folder."""
+
+    results: Path
+    by_key: dict[tuple[str, str], Job] = field(default_factory=dict)
+    code: Code = field(default_factory=Code)
+
+    def add(
+        self,
+        stage: str,
+        title: str,
+        arguments: dict[str, Any],
+        after: Iterable[Job] = (),
+        files: Iterable[str] = (),
+        also: Any = None,
+        function: str | None = None,
+    ) -> Job:
+        """The fingerprint covers the `arguments`, the function's code, the jobs it comes `after`, the sizes and times
+        of the users' `files`, and `also`."""
+        function, arguments = function or STAGES[stage].function, to_jsonable_python(arguments)
+        stats = {path: Path(path).stat() for path in files}
+        upstream = [path for job in after for path in job.outputs]
+        state = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()]
+        identity = [arguments, self.code.digest(function.partition(":")[0]), upstream, state, also]
+        slug = re.sub(r"[^A-Za-z0-9]+", "_", title)[:40].strip("_") or stage
+        key = f"{slug}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]}"
+        call = {"function": function, "arguments": arguments}
+        job = Job(stage, key, title, self.results / "work" / stage / key, call, [*upstream, *stats])
+        arguments["out"] = str(job.out if STAGES[stage].files else self.results)
+        return self.by_key.setdefault((stage, key), job)
+
+    def call_file(self, job: Job) -> str:
+        """The file that `jetloom job` runs `job` from."""
+        path = self.results / "work" / "calls" / f"{job.stage}-{job.key}.json"
+        if not path.exists():
+            write_text(path, json.dumps(job.call, indent=1))
+        return str(path)

@@ -1,0 +1,122 @@
+"""What each model of a study is made of: its class, its options and its inputs."""
+
+import ast
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jetloom.errors import JetloomError, suggest
+from jetloom.models.registry import ARCHITECTURES, Architecture
+from jetloom.planning.code import module_file, syntax
+from jetloom.planning.columns import Catalogue, require_names
+from jetloom.study.expressions import parse
+from jetloom.study.load import Loaded
+from jetloom.study.models import Model
+from jetloom.study.recipes import Selection
+from jetloom.table import node_kind
+
+# Trained on the classes' own spectra, it shows the most that a tagger could get from the kinematics alone.
+KINEMATICS_ONLY = Model(architecture="mlp", weights="classes", epochs=5, learning_rate=5e-3)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """`missing` are the architecture's default inputs that the samples lack."""
+
+    architecture: str
+    import_from: str | None
+    inputs: list[str]
+    missing: list[str]
+
+
+def resolve(name: str, model: Model, loaded: Loaded, catalogue: Catalogue, selection: Selection) -> Resolved:
+    at = loaded.document.at
+    with at("models", name, "architecture"):
+        architecture = _architecture(model.architecture)
+        module, _, attribute = architecture.path.partition(":")
+        folder, path = _locate(module, loaded.folders)
+        options = _options_of(path, attribute)
+    for option in model.options if options is not None else ():
+        with at("models", name, "options", option):
+            require_names("option", [option], options or [])
+
+    for key in ("inputs", "extra_inputs", "allow_truth"):
+        with at("models", name, key):
+            catalogue.require(getattr(model, key) or [])
+    wanted = list(
+        dict.fromkeys([*(architecture.inputs if model.inputs is None else model.inputs), *model.extra_inputs])
+    )
+    inputs = [column for column in wanted if column in catalogue.sources]
+    with at("models", name, "inputs"):
+        _check_inputs(inputs, architecture, model, catalogue, selection)
+    return Resolved(architecture.path, folder, inputs, [column for column in wanted if column not in inputs])
+
+
+def _architecture(name: str) -> Architecture:
+    if name in ARCHITECTURES:
+        return ARCHITECTURES[name]
+    module, colon, attribute = name.partition(":")
+    if not colon or not all(part.isidentifier() for part in [*module.split("."), attribute]):
+        raise JetloomError(
+            f"Unknown architecture {name!r}. {suggest(name, ARCHITECTURES)} Name your own as `module:Class`, such as "
+            "`my_net:MyTagger` for a class in my_net.py."
+        )
+    return Architecture(name, needs_nodes=False)
+
+
+def _locate(module: str, folders: tuple[Path, ...]) -> tuple[str | None, Path]:
+    """The study's folder that holds a module, unless it is installed, and its file."""
+    for folder in folders:
+        path = module_file(module, str(folder))
+        if (
+            path
+            and path.is_relative_to(folder)
+            and path.relative_to(folder).parts[0].removesuffix(".py") == module.split(".")[0]
+        ):
+            return str(folder), path
+    if path := module_file(module):
+        return None, path
+    near = suggest(module, [path.stem for folder in folders for path in folder.glob("*.py")])
+    raise JetloomError(f"The module {module!r} is not installed, and not in {' or '.join(map(str, folders))}. {near}")
+
+
+def _options_of(path: Path, attribute: str) -> list[str] | None:
+    """The options of a class, read from its file; None where only importing it could tell."""
+    tree = syntax(path)
+    defined: dict[str, Any] = {
+        node.name: node for node in tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)
+    }
+    if attribute not in defined:
+        bound = {getattr(node, "id", None) for node in ast.walk(tree)}
+        bound |= {node.asname or node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
+        if bound.isdisjoint([attribute, "*"]):
+            raise JetloomError(f"{path} defines no {attribute!r}. {suggest(attribute, defined)}")
+        return None
+    for node in defined[attribute].body:
+        if isinstance(node, ast.FunctionDef) and node.name == "__init__" and not node.args.kwarg:
+            return [argument.arg for argument in [*node.args.args[4:], *node.args.kwonlyargs]]
+    return None
+
+
+def _check_inputs(
+    inputs: list[str], architecture: Architecture, model: Model, catalogue: Catalogue, selection: Selection
+) -> None:
+    kinds = {node_kind(column) for column in inputs} - {None}
+    if len(kinds) > 1:
+        raise JetloomError("A model takes track_* or part_* inputs, and not both. Remove one kind.")
+    if not inputs or (architecture.needs_nodes and not kinds):
+        raise JetloomError(
+            f"{model.architecture} has no track_* or part_* input here. Use files that store them, or name `inputs` "
+            f"among: {', '.join(name for name in catalogue.sources if not catalogue.truth_behind([name]))}."
+        )
+    # Which nodes a jet keeps is an input too, to a network and to a sum over them.
+    seen = {node_kind(source) for column in inputs for source in (column, *catalogue.sources[column])}
+    deciding = [
+        text for kind, nodes in selection.nodes.items() if kind in seen for text in (*nodes.cuts, nodes.order) if text
+    ]
+    truth = catalogue.truth_behind([*inputs, *(column for text in deciding for column in parse(text).columns)])
+    if leaked := [column for column in truth if column not in model.allow_truth]:
+        raise JetloomError(
+            f"The inputs, or the selection of their nodes, depend on {', '.join(leaked)}, which a detector does not "
+            f"measure. Do without, or if it is on purpose add `allow_truth: [{', '.join(leaked)}]` to the model."
+        )

@@ -1,0 +1,99 @@
+"""The toy detector's ROOT files: the in-memory records as they are, one branch for each column."""
+
+import json
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import awkward as ak
+import numpy as np
+import uproot
+
+from jetloom.cutflow import Cutflow
+from jetloom.errors import JetloomError, suggest
+from jetloom.files import check_stamp, stamp, whole
+from jetloom.ragged import Ragged
+from jetloom.readers.records import KINEMATICS, Contents, Events, Reading, Source
+from jetloom.readers.root import file_id
+
+HIT_COUNTS = (
+    "n_pixel_hits",
+    "n_sct_hits",
+    "n_innermost_hits",
+    "n_next_to_innermost_hits",
+    "n_innermost_shared",
+    "n_innermost_split",
+    "n_pixel_shared",
+    "n_pixel_split",
+    "n_sct_shared",
+    "n_pixel_holes",
+    "n_sct_holes",
+)
+_MEASURED = ("pt", "eta", "phi", "charge", "d0", "z0", "lepton_id")
+_ERRORS = ("d0_error", "z0_error", "phi_error", "theta_error", "qoverp_error")
+_PARTICLE = ("pid", "status", "mother", *KINEMATICS, "x", "y", "z")
+_METADATA = "jetloom"
+
+
+class Toy(Source):
+    format = "toy"
+    contents = Contents(track=(*_MEASURED, *_ERRORS, *HIT_COUNTS), part=KINEMATICS, particles=True)
+
+    @staticmethod
+    def recognises(file: Any) -> bool:
+        return _METADATA in file
+
+    def __init__(self, path: str, file: Any, reading: Reading) -> None:
+        self.path, self.reading, self.file_id = path, reading, file_id(file)
+        self._metadata = json.loads(file[_METADATA])
+        check_stamp(self._metadata, "toy", path)
+        if reading.jets not in (None, "Jet"):
+            raise JetloomError(f"{path} has no jet collection {reading.jets!r}. {suggest(str(reading.jets), ['Jet'])}")
+        self._tree = file["Events"]
+        self.n_entries = self._tree.num_entries
+
+    def provenance(self) -> dict[str, Any]:
+        return dict(self._metadata["simulation"])
+
+    def read(self, start: int, stop: int, cutflow: Cutflow) -> Events:
+        def collection(name: str, fields: Iterable[str]) -> Ragged:
+            arrays = {field: self._tree[f"{name}_{field}"].array(None, start, stop) for field in fields}
+            counts = self._tree[f"n{name}"].array(None, start, stop, library="np")
+            return Ragged.from_counts(counts, {field: ak.flatten(array).to_numpy() for field, array in arrays.items()})
+
+        jets, towers = collection("Jet", KINEMATICS), collection("Tower", (*KINEMATICS, "jet"))
+        owner = np.where(towers["jet"] >= 0, jets.offsets[towers.row] + towers["jet"], -1)
+        return Events(
+            weight=self._tree["weight"].array(None, start, stop, library="np"),
+            jets=jets if self.reading.stored_jets else None,
+            tracks=collection("Track", (*self.contents.track, "particle")),
+            parts=towers.only(*KINEMATICS),
+            particles=collection("Particle", _PARTICLE),
+            links={"part": Ragged.from_rows(owner, jets.n_items, {"index": np.arange(towers.n_items)})},
+        )
+
+
+def write_toy(path: Path, chunks: Iterable[dict[str, Any]], simulation: dict[str, Any]) -> None:
+    """Write chunks of `weight` and the Ragged `Particle`, `Track`, `Tower` (with `jet`, a place or -1) and `Jet`.
+
+    `simulation` is stored after the last chunk, so a generator of chunks may add the cross-section to it.
+    """
+    identity = uuid.uuid5(uuid.NAMESPACE_OID, json.dumps(simulation, sort_keys=True))
+    with (
+        whole(path) as scratch,
+        uproot.recreate(scratch, compression=uproot.ZSTD(1), uuid_function=lambda: identity) as file,
+    ):
+        tree = None
+        for chunk in chunks:
+            branches = {name: _awkward(value) if isinstance(value, Ragged) else value for name, value in chunk.items()}
+            if tree is None:
+                tree = file.mktree("Events", {name: ak.type(value).content for name, value in branches.items()})
+            tree.extend(branches)
+        file[_METADATA] = json.dumps(stamp("toy") | {"simulation": simulation})
+
+
+def _awkward(items: Ragged) -> Any:
+    narrow = {np.dtype(np.float64): np.float32, np.dtype(np.int64): np.int32}
+    columns = {name: values.astype(narrow.get(values.dtype, values.dtype)) for name, values in items.columns.items()}
+    return ak.unflatten(ak.zip(columns), items.counts)

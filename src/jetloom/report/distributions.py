@@ -1,0 +1,51 @@
+"""Distributions of scores and inputs, by class."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullFormatter
+
+from jetloom.report.style import axis_label, colour, discriminant_label, grid, text
+
+
+def score_figure(results: dict[str, Any]) -> Figure:
+    figure, panels = grid(len(results["scores"]), 3, (4.6, 3.7))
+    for axes, (model, histogram) in zip(panels, results["scores"].items(), strict=True):
+        _draw(axes, histogram, list(results["jets"]))
+        axes.set(xlabel=discriminant_label(results["settings"]["signal"]), ylabel="Fraction of jets")
+        axes.set_title(text(model), loc="left", fontsize=14)
+    _legend(figure, panels[0])
+    return figure
+
+
+def input_figure(results: dict[str, Any]) -> Figure:
+    figure, panels = grid(len(results["inputs"]), 5, (3.3, 2.6))
+    for axes, (column, histogram) in zip(panels, results["inputs"].items(), strict=True):
+        _draw(axes, histogram, list(results["jets"]))
+        axes.set_xlabel(axis_label(column), fontsize=13)
+        axes.tick_params(labelsize=10)
+    figure.supylabel("Fraction of jets, or of their nodes")
+    _legend(figure, panels[0])
+    return figure
+
+
+def _draw(axes: Any, histogram: dict[str, Any], classes: list[str]) -> None:
+    edges = np.array(histogram["edges"])
+    for name, found in histogram["classes"].items():
+        fraction, error, shade = np.array(found["fraction"]), np.array(found["error"]), colour(classes.index(name))
+        axes.stairs(fraction, edges, color=shade, linewidth=1.5, label=text(name))
+        axes.stairs(fraction + error, edges, baseline=fraction - error, color=shade, fill=True, alpha=0.25, linewidth=0)
+    filled = [value for found in histogram["classes"].values() for value in found["fraction"] if value > 0] or [1.0]
+    axes.set(ylim=(max(min(filled), 1e-5) / 2, max(filled) * 2.5), xlim=edges[[0, -1]], yscale="log")
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    if histogram["log_x"]:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=bool(np.allclose(np.diff(edges), 1)), min_n_ticks=1))
+
+
+def _legend(figure: Figure, axes: Any) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(handles[:10], labels[:10], loc="outside upper right", ncols=10, fontsize=14)

@@ -1,0 +1,83 @@
+"""How every figure looks, and what things are called on it."""
+
+import re
+from math import ceil
+from typing import Any
+
+import mplhep
+from matplotlib.figure import Figure
+
+STYLE = [
+    mplhep.style.ATLAS,
+    {
+        "font.size": 14,
+        "font.family": ["TeX Gyre Heros", "DejaVu Sans"],
+        "axes.labelsize": 15,
+        "xtick.labelsize": 12,
+        "ytick.labelsize": 12,
+        "legend.fontsize": 12,
+        "axes.formatter.limits": (-3, 5),
+        "xtick.major.size": 7,
+        "ytick.major.size": 7,
+        "xtick.minor.size": 3.5,
+        "ytick.minor.size": 3.5,
+        "lines.linewidth": 1.8,
+    },
+]
+# M. Petroff's ten colours, which readers with colour-vision deficiencies can tell apart (arXiv:2107.02270).
+_COLOURS = [
+    "#3f90da",
+    "#ffa90e",
+    "#bd1f01",
+    "#832db6",
+    "#94a4a2",
+    "#a96b59",
+    "#e76300",
+    "#b9ac70",
+    "#717581",
+    "#92dadd",
+]
+_AXES = {
+    "pt": r"Jet $p_\mathrm{T}$ [GeV]",
+    "eta": r"Jet $\eta$",
+    "mass": "Jet mass [GeV]",
+    "track_pt": r"Track $p_\mathrm{T}$ [GeV]",
+    "track_d0": "$d_0$ [mm]",
+    "track_z0_sin_theta": r"$z_0 \sin\theta$ [mm]",
+    "track_d0_significance": "Signed $d_0$ significance",
+    "track_z0_significance": "Signed $z_0$ significance",
+    "track_qoverp": "$q/p$ [1/GeV]",
+    "track_qoverp_error": r"$\sigma(q/p)$ [1/GeV]",
+    "track_theta_error": r"$\sigma(\theta)$",
+    "track_phi_error": r"$\sigma(\phi)$",
+    "track_deta": r"Track $\Delta\eta$",
+    "track_dphi": r"Track $\Delta\phi$",
+    "track_log_dr": r"Track $\ln \Delta R$",
+    "track_log_pt_fraction": r"Track $\ln(p_\mathrm{T} / p_\mathrm{T}^\mathrm{jet})$",
+}
+
+
+def colour(index: int) -> str:
+    return _COLOURS[index % len(_COLOURS)]
+
+
+def text(name: str) -> str:
+    """A user's words, kept from being read as mathematics."""
+    return name.replace("$", r"\$")
+
+
+def axis_label(column: str) -> str:
+    if column.startswith("track_n_"):
+        return column.removeprefix("track_n_").replace("_", " ").capitalize().replace("Sct", "SCT")
+    return _AXES.get(column, column)
+
+
+def discriminant_label(signal: str) -> str:
+    return rf"$D_\mathrm{{{signal}}}$" if re.fullmatch("[A-Za-z0-9]+", signal) else f"D({text(signal)})"
+
+
+def grid(count: int, most_columns: int, panel: tuple[float, float]) -> tuple[Figure, list[Any]]:
+    rows = ceil(count / most_columns)
+    columns = ceil(count / rows)
+    figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]

@@ -1,0 +1,23 @@
+"""Where the shipped workflow, studies, processes, detectors and profiles are."""
+
+from pathlib import Path
+
+from jetloom.errors import JetloomError, suggest
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries them inside the package; a checkout has them at its top.
+ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+
+_KINDS = {"study": ("studies", ".yaml"), "process": ("processes", ".cmnd"), "detector": ("detectors", ".yaml")}
+
+
+def find(kind: str, name: str, folders: tuple[Path, ...] = (Path(),)) -> Path:
+    """The user's file called `name` in one of `folders`, else the shipped study, process or detector of that name."""
+    for folder in folders:
+        if (path := folder / Path(name).expanduser()).is_file():
+            return path
+    subfolder, suffix = _KINDS[kind]
+    shipped = {path.stem: path for path in sorted((ROOT / "config" / subfolder).glob(f"*{suffix}"))}
+    if name not in shipped:
+        raise JetloomError(f"{name!r} is neither a file nor a shipped {kind}. {suggest(name, shipped)}")
+    return shipped[name]

@@ -1,0 +1,1 @@
+"""Pythia, and the toy detector."""

@@ -1,0 +1,45 @@
+"""One simulation job: Pythia's events through the toy detector, into a ROOT file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jetloom.physics.clustering import anti_kt
+from jetloom.ragged import Ragged
+from jetloom.readers.toy import write_toy
+from jetloom.simulate.calorimeter import reconstruct_towers
+from jetloom.simulate.pythia import Generator
+from jetloom.simulate.tracker import reconstruct_tracks
+from jetloom.study.detector import Detector
+
+_CHUNK = 250
+
+
+def simulate(out: Path, settings: list[str], events: int, seed: int, detector: Detector) -> None:
+    generator, rng = Generator(settings, seed), np.random.default_rng(seed)
+    generator.start()
+    about: dict[str, Any] = {"pythia": settings, "events": events, "seed": seed, "detector": detector.model_dump()}
+
+    def chunks() -> Iterator[dict[str, Any]]:
+        made = 0
+        while made < events:
+            weight, particles = generator.events(min(_CHUNK, events - made))
+            made += len(weight)
+            yield {"weight": weight, **observe(particles, detector, rng)}
+        about["cross_section"] = generator.cross_section
+
+    write_toy(out, chunks(), about)
+
+
+def observe(particles: Ragged, detector: Detector, rng: np.random.Generator) -> dict[str, Ragged]:
+    towers = reconstruct_towers(particles, detector, rng)
+    found = anti_kt(towers, detector.jet_radius, detector.jet_min_pt)
+    place = np.where(found.of_input >= 0, found.of_input - found.jets.offsets[towers.row], -1)
+    return {
+        "Particle": particles.only(*(name for name in particles.columns if name != "charge")),
+        "Track": reconstruct_tracks(particles, detector, rng),
+        "Tower": towers.with_columns(jet=place),
+        "Jet": found.jets,
+    }

@@ -1,0 +1,43 @@
+"""The study's `models`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from jetloom.study.base import OneOrMore, Section
+
+Names = Annotated[list[str], OneOrMore]
+
+
+class Training(Section):
+    epochs: PositiveInt = 20
+    batch_size: PositiveInt = Field(default=1000, le=1_000_000, description="Jets in a step.")
+    learning_rate: PositiveFloat = Field(
+        default=1e-3, description="The peak: a linear warm-up leads to it, a cosine from it."
+    )
+    weight_decay: NonNegativeFloat = 1e-5
+    patience: PositiveInt = Field(
+        default=10, description="Stop after this many epochs without a lower validation loss."
+    )
+    weights: Literal["spectra", "classes", "none"] = Field(
+        default="spectra", description="Equalise the classes' spectra and totals, only their totals, or nothing."
+    )
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "fp32"] = Field(default="auto", description="`auto` is bf16 on a GPU that has it.")
+    compile: bool | Literal["auto"] = Field(
+        default="auto", description="`auto` compiles when the run is long enough to gain."
+    )
+    memory_gb: PositiveFloat = Field(default=4.0, description="The loader streams a cache that does not fit in this.")
+
+
+class Model(Training):
+    architecture: str = Field(description="A shipped architecture, or `module:Class`.")
+    options: dict[str, Any] = Field(default={}, description="Arguments of the architecture's class.")
+    inputs: Names | None = Field(
+        default=None, description="Columns. By default, those of the architecture's that exist."
+    )
+    extra_inputs: Names = Field(default=[], description="Columns to add to the inputs.")
+    allow_truth: Names = Field(default=[], description="Truth columns that the inputs may depend on.")
+    seeds: PositiveInt = Field(
+        default=1, le=1000, description="Train this many times, and report the mean and the spread."
+    )

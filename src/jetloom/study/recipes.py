@@ -1,0 +1,71 @@
+"""What each recipe selects by default, and the columns that it adds to a file's own."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from jetloom.study.expressions import parse
+
+BOOKKEEPING = ("weight", "file_id", "entry", "jet_index", "event_id")
+CONE_LABELS = ("HadronConeExclTruthLabelID", "HadronConeExclExtendedTruthLabelID")
+GHOST_COUNTS = ("GhostHBosonsCount", "GhostBHadronsFinalCount", "GhostCHadronsFinalCount")
+# Jets with one of these flags are in skims, and in no cache.
+FLAGS = {"is_prompt_lepton": "prompt electron or muon", "is_pileup": "no hard-scatter origin"}
+TRACK_TRUTH = ("track_origin", "track_vertex")
+
+
+@dataclass(frozen=True)
+class NodeSelection:
+    """Keep the nodes that pass every cut, by falling `order`, and at most `limit` of them."""
+
+    cuts: tuple[str, ...] = ()
+    order: str | None = None
+    limit: int | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    cut: str | None = None
+    nodes: dict[str, NodeSelection] = field(default_factory=dict)
+
+    def possible_with(self, columns: Collection[str]) -> "Selection":
+        """The selection without the node cuts and orders that need other columns than these."""
+
+        def possible(text: str | None) -> bool:
+            return text is not None and parse(text).columns.issubset(columns)
+
+        nodes = {
+            kind: NodeSelection(tuple(filter(possible, nodes.cuts)), nodes.order if possible(nodes.order) else None)
+            for kind, nodes in self.nodes.items()
+            if any(column.startswith(f"{kind}_") for column in columns)
+        }
+        return Selection(self.cut, {kind: replace(nodes[kind], limit=self.nodes[kind].limit) for kind in nodes})
+
+
+@dataclass(frozen=True)
+class Recipe:
+    selection: Selection
+    labels: tuple[str, ...]
+    large_r: bool = False
+
+
+_TRACK_CUTS = (
+    "track_pt > 0.5 and abs(track_eta) <= 2.5",
+    "abs(track_d0) < 3.5",
+    "abs(track_z0_sin_theta) < 5",
+    "track_n_pixel_hits + track_n_sct_hits >= 7",
+    "track_n_pixel_holes <= 1 and track_n_pixel_holes + track_n_sct_holes <= 2",
+    "track_n_pixel_shared + track_n_sct_shared / 2 <= 1",
+)
+RECIPES = {
+    "flavour": Recipe(
+        Selection(
+            "pt > 20 and abs(eta) < 2.5", {"track": NodeSelection(_TRACK_CUTS, "abs(track_d0_significance)", 40)}
+        ),
+        CONE_LABELS,
+    ),
+    "large_r": Recipe(
+        Selection("pt > 250 and abs(eta) < 2", {"track": NodeSelection(_TRACK_CUTS, None, 100)}),
+        GHOST_COUNTS,
+        large_r=True,
+    ),
+}

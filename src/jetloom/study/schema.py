@@ -1,0 +1,26 @@
+"""A whole study."""
+
+from typing import Literal, get_args
+
+from pydantic import Field, NonNegativeInt
+
+from jetloom.study.base import Name, Section
+from jetloom.study.evaluations import Evaluation
+from jetloom.study.models import Model
+from jetloom.study.samples import Sample
+from jetloom.study.tables import Class, Graphs
+
+Size = Literal["smoke", "small", "paper"]
+SIZES = get_args(Size)
+
+
+class Study(Section):
+    name: Name = Field(description="The folder under results/. By default, the file's name.")
+    title: str | None = Field(default=None, description="The report's heading.")
+    size: Size = "small"
+    seed: NonNegativeInt = Field(default=1, lt=2**31)
+    samples: dict[Name, Sample] = Field(min_length=1)
+    graphs: Graphs = Graphs()
+    classes: dict[Name, Class] = Field(min_length=2, max_length=1000)
+    models: dict[Name, Model] = Field(min_length=1)
+    evaluations: dict[Name, Evaluation] = Field(default={"test": Evaluation()}, min_length=1)

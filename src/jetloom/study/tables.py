@@ -1,0 +1,68 @@
+"""The study's `graphs` and `classes`: what goes into the cache."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from jetloom.study.base import Formula, OneOrMore, Section
+from jetloom.study.recipes import RECIPES, NodeSelection, Selection
+
+SPLITS = ("train", "validation", "test")
+
+
+class Nodes(Section):
+    select: Formula | None = Field(default=None, description="Replaces the recipe's cuts.")
+    order: Formula | None = Field(default=None, description="Nodes are kept by falling value of this.")
+    limit: PositiveInt | None = Field(default=None, description="The most nodes that a jet keeps.")
+
+    def over(self, default: NodeSelection) -> NodeSelection:
+        cuts = (self.select,) if self.select else default.cuts
+        return NodeSelection(cuts, self.order or default.order, self.limit or default.limit)
+
+
+class Split(Section):
+    validation: float = Field(default=0.1, gt=0, lt=1)
+    test: float = Field(default=0.2, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _leaves_some(self) -> Self:
+        if self.validation + self.test >= 1:
+            raise ValueError("The validation and test fractions leave nothing to train on. Lower them.")
+        return self
+
+
+class Graphs(Section):
+    recipe: Literal["flavour", "large_r"] = "flavour"
+    jets: str | None = Field(
+        default=None, description="The stored jet collection. By default `large_r` clusters its own."
+    )
+    radius: PositiveFloat | None = Field(default=None, description="For `large_r`: 1.0, or found from the stored jets.")
+    constituents: bool = Field(default=True, description="Whether to read the `part_*` columns.")
+    smear: bool = Field(default=True, description="Smear impact parameters that Delphes stored as exact.")
+    select: Formula | None = Field(default=None, description="Replaces the recipe's cut on jets.")
+    tracks: Nodes = Nodes()
+    parts: Nodes = Nodes()
+    features: dict[str, Formula] = Field(default={}, description="New columns; each may use those before it.")
+    split: Split = Split()
+    reweight: Annotated[list[Formula], OneOrMore] = Field(
+        default=["pt", "abs(eta)"], max_length=3, description="Training weights give the classes one spectrum in these."
+    )
+
+    def selection(self, columns: list[str]) -> Selection:
+        """The recipe's selection as far as `columns` allow it, with the study's changes."""
+        default = RECIPES[self.recipe].selection.possible_with(columns)
+        nodes = {"track": self.tracks, "part": self.parts}
+        changed = {kind: own.over(default.nodes.get(kind, NodeSelection())) for kind, own in nodes.items()}
+        wanted = {kind: nodes for kind, nodes in changed.items() if nodes != NodeSelection()}
+        return replace(default, cut=self.select or default.cut, nodes=wanted)
+
+
+class Class(Section):
+    select: Formula
+    samples: Annotated[list[str], OneOrMore] | None = Field(default=None, description="Take the class from these only.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_form(cls, value: Any) -> Any:
+        return {"select": value} if isinstance(value, str) else value

@@ -1,0 +1,54 @@
+"""The graph table in memory: one row per graph, with scalar columns and lists of nodes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from jetloom.ragged import Array, Columns, Ragged
+
+NODE_KINDS = ("track", "part")
+
+
+def node_kind(column: str) -> str | None:
+    """The kind of node that a column describes, or None for a column of the graph itself.
+
+    >>> node_kind("track_d0"), node_kind("pt")
+    ('track', None)
+    """
+    kind, _, rest = column.partition("_")
+    return kind if rest and kind in NODE_KINDS else None
+
+
+@dataclass(frozen=True)
+class Table:
+    """The column `track_pt` is `nodes["track"]["pt"]`; the column `pt` is `scalars["pt"]`."""
+
+    n_rows: int
+    scalars: Columns
+    nodes: dict[str, Ragged] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.scalars, *(f"{kind}_{name}" for kind, nodes in self.nodes.items() for name in nodes.columns)]
+
+    def __getitem__(self, column: str) -> Array:
+        """A column's values, flat."""
+        kind = node_kind(column)
+        return self.nodes[kind][column.removeprefix(f"{kind}_")] if kind else self.scalars[column]
+
+    def with_column(self, column: str, values: Array) -> Table:
+        if kind := node_kind(column):
+            return self.with_nodes(kind, self.nodes[kind].with_columns(**{column.removeprefix(f"{kind}_"): values}))
+        return Table(self.n_rows, self.scalars | {column: values}, self.nodes)
+
+    def with_nodes(self, kind: str, nodes: Ragged) -> Table:
+        return Table(self.n_rows, self.scalars, self.nodes | {kind: nodes})
+
+    def take(self, rows: Array) -> Table:
+        scalars = {name: values[rows] for name, values in self.scalars.items()}
+        return Table(len(rows), scalars, {kind: nodes.take_rows(rows) for kind, nodes in self.nodes.items()})
+
+    def keep(self, wanted: Array) -> Table:
+        return self if wanted.all() else self.take(np.flatnonzero(wanted))

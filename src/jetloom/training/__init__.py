@@ -1,0 +1,1 @@
+"""The loader, the objectives, the loop, and the stored model."""

@@ -1,0 +1,130 @@
+"""Which jets go into a batch, and into which of its slots."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import ceil, sqrt
+
+import numpy as np
+
+from jetloom.nn.network import Pairs
+from jetloom.ragged import Array, kernel
+
+MIN_WIDTH, USUAL_MAX_WIDTH = 32, 128
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A batch's room. One of its `jets` is spare."""
+
+    jets: int
+    rows: int
+    width: int
+    pairs: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The `jets` of a block that make a batch, and the first slot of each."""
+
+    jets: Array
+    slots: Array
+    shape: Shape
+
+
+def pair_counts(counts: Array, pairs: Pairs) -> Array:
+    found: Array = {"none": 0 * counts, "ordered": counts**2, "unordered": counts * (counts + 1) // 2}[pairs]
+    return found
+
+
+def _width_for(nodes: float) -> int:
+    return max(MIN_WIDTH, 1 << ceil(nodes - 1).bit_length())
+
+
+@dataclass(frozen=True)
+class Packer:
+    """With a `fixed` shape every batch has it, except those of jets too large for it. Without, each just fits."""
+
+    batch_size: int
+    pairs: Pairs
+    width: int
+    fixed: Shape | None = None
+
+    @classmethod
+    def suiting(cls, counts: Array, batch_size: int, pairs: Pairs, fixed: bool) -> "Packer":
+        """A packer for jets with node counts like these. About one fixed batch in a hundred overflows."""
+        largest = counts.max(initial=1)
+        packer = cls(
+            batch_size, pairs, _width_for(largest if largest <= USUAL_MAX_WIDTH else np.quantile(counts, 0.999))
+        )
+        if not fixed:
+            return packer
+        counts = counts[counts <= packer.width]
+
+        def room(sizes: Array, least: int) -> float:
+            return float(max(sizes.mean() * batch_size + 2.5 * sizes.std() * sqrt(batch_size), least))
+
+        # How tightly such jets pack is found by packing some.
+        trial = np.resize(counts[np.random.default_rng(0).permutation(len(counts))], batch_size)
+        slack = _best_fit(trial, packer.width)[1] * packer.width / max(trial.sum(), 1)
+        rows = ceil(room(counts, 1) * max(min(slack, 2), 1) / packer.width)
+        n_pairs = room(pair_counts(counts, pairs), pair_counts(np.array([packer.width]), pairs)[0])
+        return replace(packer, fixed=Shape(batch_size + 1, rows, packer.width, 128 * ceil(n_pairs / 128)))
+
+    def layouts(self, counts: Array, order: Array) -> Iterator[Layout]:
+        """Batches of the jets in `order`. Jets that overflow a batch start the next, and oversized ones come last."""
+        oversized = counts[order] > self.width
+        usual, large = order[~oversized], order[oversized]
+        start = 0
+        while start < len(usual):
+            layout = self._first_of(counts, usual[start : start + self.batch_size])
+            start += len(layout.jets)
+            yield layout
+        if len(large):
+            width = _width_for(counts[large].max())
+            # As many as take the memory of a usual batch.
+            size = ceil(self.batch_size * min(counts.mean() * self.width / width**2, 1))
+            for start in range(0, len(large), size):
+                yield self._snug(counts, large[start : start + size], width)
+
+    def _first_of(self, counts: Array, jets: Array) -> Layout:
+        if self.fixed is None:
+            return self._snug(counts, jets, self.width)
+        while True:
+            layout = self._snug(counts, jets, self.width)
+            excess = max(layout.shape.rows / self.fixed.rows, layout.shape.pairs / max(self.fixed.pairs, 1))
+            if excess <= 1:
+                return replace(layout, shape=self.fixed)
+            jets = jets[: max(int(len(jets) / excess), 1)]
+
+    def _snug(self, counts: Array, jets: Array, width: int) -> Layout:
+        slots, rows = _best_fit(counts[jets], width)
+        return Layout(
+            jets, slots, Shape(len(jets) + 1, max(rows, 1), width, int(pair_counts(counts[jets], self.pairs).sum()))
+        )
+
+
+def _best_fit(counts: Array, width: int) -> tuple[Array, int]:
+    """Each jet's first slot and the number of rows, by best-fit decreasing."""
+    # numpy sorts narrow integers by radix, in linear time.
+    return _place(counts, np.argsort((width - counts).astype(np.min_scalar_type(width)), kind="stable"), width)
+
+
+@kernel
+def _place(counts: Array, largest_first: Array, width: int) -> tuple[Array, int]:
+    # The rows with f free slots are a linked list that starts at head[f].
+    head, following = np.full(width + 1, -1), np.full(len(counts), -1)
+    slots, rows = np.zeros(len(counts), np.int64), 0
+    for jet in largest_first:
+        size = counts[jet]
+        if size == 0:
+            break
+        free = size
+        while free < width and head[free] < 0:
+            free += 1
+        if free == width:
+            row, rows = rows, rows + 1
+        else:
+            row, head[free] = head[free], following[head[free]]
+        slots[jet] = (row + 1) * width - free
+        following[row], head[free - size] = head[free - size], row
+    return slots, rows

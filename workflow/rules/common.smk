@@ -1,0 +1,16 @@
+import sys
+
+from jetloom.planning.rules import Rules, growing
+
+# The study is read again from its files, so that errors have line numbers. Without one, it is the demo.
+study = Rules(workflow.config_settings.configfiles, workflow.config_settings.config)
+
+# An unactivated environment is not on the PATH.
+PYTHON = sys.executable
+
+# Everything goes to the log; progress and errors go to the terminal too.
+RUN_JOB = ": > {log:q}; {params.python:q} -m jetloom job {params.call:q} 2>&1 >> {log:q} | tee -a {log:q} >&2"
+
+
+wildcard_constraints:
+    key=r"\w+-[0-9a-f]+",
