@@ -8,7 +8,7 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries them inside the package; a checkout has them at its top.
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 
-_KINDS = {"study": ("studies", ".yaml"), "process": ("processes", ".cmnd"), "detector": ("detectors", ".yaml")}
+_FOLDERS = {"study": "studies", "process": "processes", "detector": "detectors"}
 
 
 def find(kind: str, name: str, folders: tuple[Path, ...] = (Path(),)) -> Path:
@@ -16,8 +16,7 @@ def find(kind: str, name: str, folders: tuple[Path, ...] = (Path(),)) -> Path:
     for folder in folders:
         if (path := folder / Path(name).expanduser()).is_file():
             return path
-    subfolder, suffix = _KINDS[kind]
-    shipped = {path.stem: path for path in sorted((ROOT / "config" / subfolder).glob(f"*{suffix}"))}
+    shipped = {path.stem: path for path in sorted((ROOT / "config" / _FOLDERS[kind]).iterdir())}
     if name not in shipped:
         raise JetloomError(f"{name!r} is neither a file nor a shipped {kind}. {suggest(name, shipped)}")
     return shipped[name]

@@ -10,7 +10,7 @@ rule predict:
         study.benchmark("predict")
     conda:
         "../../envs/jetloom.yaml"
-    threads: 1
+    threads: study.threads("predict")
     resources:
         mem_mb=growing(2000, per_input_mb=1, most=8000),
         runtime=growing(20, per_input_mb=0.05),

@@ -21,3 +21,28 @@ rule simulate:
         "Simulating {wildcards.key}"
     shell:
         RUN_JOB
+
+
+rule delphes:
+    """Delphes, for one seeded shard."""
+    input:
+        upstream=study.inputs("delphes"),
+    output:
+        study.outputs("delphes"),
+    log:
+        study.log("delphes"),
+    benchmark:
+        study.benchmark("delphes")
+    conda:
+        "../../envs/delphes.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(2500),
+        runtime=growing(120),
+    params:
+        python=PYTHON,
+        call=study.call("delphes"),
+    message:
+        "Simulating {wildcards.key}"
+    shell:
+        RUN_JOB

@@ -10,7 +10,7 @@ rule train:
         study.benchmark("train")
     conda:
         "../../envs/jetloom.yaml"
-    threads: 8
+    threads: study.threads("train")
     resources:
         mem_mb=growing(4000, per_input_mb=2, most=9000),
         runtime=growing(120, per_input_mb=0.5, most=2880),

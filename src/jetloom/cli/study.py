@@ -1,5 +1,6 @@
 """Commands on studies."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -66,4 +67,16 @@ def job(call: Path) -> None:
     from jetloom.files import read_json
 
     described = read_json(call)
+    # torch's default is in /tmp, where a job on another machine would not find what this one compiled.
+    cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "jetloom", "compiled").expanduser()
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(cache))
+    if described.get("processes", 1) > 1 and "TORCHELASTIC_RUN_ID" not in os.environ:
+        raise typer.Exit(_under_torchrun(call, described["processes"]))
     validate_call(pkgutil.resolve_name(described["function"]))(**described["arguments"])
+
+
+def _under_torchrun(call: Path, processes: int) -> int:
+    threads = int(os.environ.get("OMP_NUM_THREADS", processes))
+    environment = os.environ | {"OMP_NUM_THREADS": str(max(threads // processes, 1))}
+    launcher = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={processes}"]
+    return subprocess.call([sys.executable, "-m", *launcher, "-m", "jetloom", "job", call], env=environment)

@@ -26,7 +26,7 @@ def predict(out: Path, model: Path, cache: Path, device: str, memory_gb: float) 
     tagger, blueprint = load(model)
     for split in ("validation", "test"):
         stored = Stored(cache / f"{split}.parquet", "cache")
-        scores = probabilities(tagger, Blocks(stored, blueprint.inputs, memory_gb), choose_device(device))
+        scores = probabilities(tagger, Blocks(stored, blueprint.columns, memory_gb), choose_device(device))
         if not np.isfinite(scores).all():
             raise JetloomError(f"The model in {model} gives scores that are not finite. Look for a division by zero.")
         columns = {f"p_{name}": scores[:, index] for index, name in enumerate(blueprint.classes)}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jetloom.nn import Batch, Network, Outputs
-from jetloom.nn.layers import mlp, with_jet_features
+from jetloom.nn.layers import head, mlp, with_jet_features
 from jetloom.nn.segments import segment_sum
 
 
@@ -20,7 +20,7 @@ class DIPS(Network):
     ) -> None:
         super().__init__()
         self.phi = mlp(node_features + jet_features, phi)
-        self.f = mlp(phi[-1], [*f, classes])
+        self.f = head(phi[-1], [*f, classes])
 
     def forward(self, batch: Batch) -> Outputs:
         tracks = self.phi(with_jet_features(batch)).relu()

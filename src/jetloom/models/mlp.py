@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jetloom.nn import Batch, Network, Outputs
-from jetloom.nn.layers import mlp
+from jetloom.nn.layers import head
 
 
 class MLP(Network):
@@ -11,7 +11,7 @@ class MLP(Network):
         super().__init__()
         if node_features:
             raise ValueError("it takes no track_* or part_* inputs; reduce them to features of the jet, as with sum()")
-        self.layers = mlp(jet_features, [*hidden, classes])
+        self.layers = head(jet_features, [*hidden, classes])
 
     def forward(self, batch: Batch) -> Outputs:
         return {"jet": self.layers(batch.jets)}

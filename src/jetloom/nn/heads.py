@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from jetloom.nn.batch import Batch
-from jetloom.nn.layers import AttentionPooling, mlp
+from jetloom.nn.layers import AttentionPooling, head
 from jetloom.nn.network import Network, Outputs
 from jetloom.nn.segments import gather
 from jetloom.physics.origins import Origin
@@ -17,7 +17,7 @@ class NodeHead(nn.Module):
     def __init__(self, features: int, widths: Sequence[int]) -> None:
         super().__init__()
         self.of_node, self.of_jet = nn.Linear(features, widths[0], bias=False), nn.Linear(features, widths[0])
-        self.rest = mlp(widths[0], widths[1:])
+        self.rest = head(widths[0], widths[1:])
 
     def first_layer(self, nodes: Tensor, pooled: Tensor, batch: Batch) -> Tensor:
         return gather(self.of_jet(pooled), batch.jet_of_node).add_(self.of_node(nodes))
@@ -53,7 +53,7 @@ class MultiTask(Network):
     ) -> None:
         super().__init__()
         self._weights = {"jet": 1.0, "origin": origin_weight, "vertex": vertex_weight}
-        self.pool, self.jet_head = AttentionPooling(features), mlp(features, jet_head)
+        self.pool, self.jet_head = AttentionPooling(features), head(features, jet_head)
         self.track_heads = nn.ModuleDict()
         if origin_weight:
             self.track_heads["origin"] = NodeHead(features, [*track_head, len(Origin)])
@@ -68,7 +68,7 @@ class MultiTask(Network):
         tracks = self.encode(batch)
         pooled = self.pool(tracks, batch)
         return {"jet": self.jet_head(pooled)} | {
-            task: head(tracks, pooled, batch) for task, head in self.track_heads.items()
+            task: layers(tracks, pooled, batch) for task, layers in self.track_heads.items()
         }
 
     def task_weights(self) -> dict[str, float]:

@@ -10,12 +10,27 @@ from jetloom.nn.batch import Batch
 from jetloom.nn.segments import gather, segment_softmax, segment_sum
 
 
+def linear(inputs: int, outputs: int) -> nn.Linear:
+    """With He's initialisation. Under torch's own, what tells nodes apart fades in a deep stack of ReLU layers."""
+    layer = nn.Linear(inputs, outputs)
+    if inputs:
+        nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
+    return layer
+
+
 def mlp(inputs: int, widths: Sequence[int]) -> nn.Sequential:
     """Linear layers of these widths, with a ReLU between them and none after the last."""
     layers: list[nn.Module] = []
     for before, after in pairwise([inputs, *widths]):
-        layers += [nn.Linear(before, after), nn.ReLU(inplace=True)]
+        layers += [linear(before, after), nn.ReLU(inplace=True)]
     return nn.Sequential(*layers[:-1])
+
+
+def head(inputs: int, widths: Sequence[int]) -> nn.Sequential:
+    """An `mlp` that gives logits, which start near zero."""
+    layers = mlp(inputs, widths)
+    nn.init.normal_(layers.get_parameter(f"{len(layers) - 1}.weight"), std=0.01)
+    return layers
 
 
 def with_jet_features(batch: Batch) -> Tensor:

@@ -27,6 +27,7 @@ class Normalise(nn.Module):
 
     def fit(self, values: Array) -> None:
         """Take the median and half the central 68% range of `values` [N, features]; for a rare flag, its own step."""
+        values = values[:, : len(self.centre)]
         if not values.size:
             return
         low, median, high = np.quantile(values, [0.16, 0.5, 0.84], axis=0)
@@ -40,6 +41,8 @@ class Normalise(nn.Module):
 
 
 class Tagger(nn.Module):
+    """It takes batches whose nodes have the network's inputs and then its geometry."""
+
     def __init__(self, network: Network, node_features: int, jet_features: int) -> None:
         super().__init__()
         self.network = network
@@ -50,6 +53,8 @@ class Tagger(nn.Module):
         batch = replace(
             batch, jet_of_node=batch.jet_of_node.long(), receiver=batch.receiver.long(), sender=batch.sender.long()
         )
+        features = len(self.normalise_nodes.centre)
+        batch = replace(batch, nodes=batch.nodes[:, :features], geometry=batch.nodes[:, features:])
         if self.network.normalised_inputs:
             batch = replace(batch, nodes=self.normalise_nodes(batch.nodes), jets=self.normalise_jets(batch.jets))
         outputs: Outputs = self.network(batch)

@@ -15,6 +15,12 @@ Formulas = dict[str, Callable[..., Array]]
 _JET = ("jet_pt", "jet_eta", "jet_phi")
 
 
+def _log(value: Array) -> Array:
+    """With a floor: a jet's only constituent is at dR = 0, and PUPPI leaves some with no momentum."""
+    floored: Array = np.log(np.maximum(value, 1e-6))
+    return floored
+
+
 def _signed(value: Array, error: Array, side: Array) -> Array:
     """|value| / error, with the lifetime sign: positive if the track crosses the jet's axis ahead of the vertex."""
     significance = np.abs(value) / error
@@ -25,8 +31,8 @@ _PLACE: Formulas = {
     "deta": lambda eta, jet_eta: eta - jet_eta,
     "dphi": lambda phi, jet_phi: wrap(phi - jet_phi),
     "dr": lambda deta, dphi: np.hypot(deta, dphi),
-    "log_dr": lambda dr: np.log(np.maximum(dr, 1e-4)),
-    "log_pt_fraction": lambda pt, jet_pt: np.log(pt / jet_pt),
+    "log_dr": lambda dr: _log(dr),
+    "log_pt_fraction": lambda pt, jet_pt: _log(pt / jet_pt),
 }
 FORMULAS: dict[str, Formulas] = {
     "track": _PLACE
@@ -42,9 +48,9 @@ FORMULAS: dict[str, Formulas] = {
     "part": _PLACE
     | {
         "energy": lambda pt, eta, mass: np.hypot(pt * np.cosh(eta), mass),
-        "log_pt": lambda pt: np.log(pt),
-        "log_energy": lambda energy: np.log(energy),
-        "log_energy_fraction": lambda energy, jet_pt, jet_eta: np.log(energy / (jet_pt * np.cosh(jet_eta))),
+        "log_pt": lambda pt: _log(pt),
+        "log_energy": lambda energy: _log(energy),
+        "log_energy_fraction": lambda energy, jet_pt, jet_eta: _log(energy / (jet_pt * np.cosh(jet_eta))),
     },
 }
 

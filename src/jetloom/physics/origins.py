@@ -55,9 +55,13 @@ def _positions(particles: Ragged, index: Array) -> Array:
 
 
 def _primary_vertices(particles: Ragged) -> Array:
-    """Where each event's first stable primary was made: Delphes moves only stable particles to the collision point."""
+    """Where each event's first stable primary hadron was made.
+
+    Delphes moves only stable particles to the collision point, and a fast pi0 flies before it makes its photons.
+    """
     displaced = species.BOTTOM | species.CHARM | species.TAU | species.LONG_LIVED
-    primaries = np.flatnonzero((particles["status"] == 1) & (particles["above"] & displaced == 0))
+    hadron = (particles["status"] == 1) & (particles["kind"] & species.HADRON > 0)
+    primaries = np.flatnonzero(hadron & (particles["above"] & displaced == 0))
     bounds = np.searchsorted(primaries, particles.offsets)
     has_one = np.diff(bounds) > 0
     vertices = np.zeros((particles.n_rows, 3))

@@ -29,15 +29,15 @@ class Catalogue:
                 raise JetloomError(f"Unknown column {name!r}. {suggest(name, self.sources)}")
 
     def check(self, text: str | None, kind: str | None = None) -> None:
-        """That an expression's columns exist, and that it gives a value for each node of `kind`, or for each jet."""
+        """That an expression's columns exist, and it has a value for each node of `kind`, or for each jet."""
         if text is None:
             return
         expression = parse(text)
         self.require(expression.columns)
         if expression.kind not in (None, kind):
             raise JetloomError(
-                f"{text!r} has a value for each {expression.kind}, where one for each {kind or 'jet'} is needed. Reduce "
-                f"it, as with sum() or count(); a feature of each {expression.kind} is named {expression.kind}_*."
+                f"{text!r} has a value for each {expression.kind}, where one for each {kind or 'jet'} is needed. "
+                f"Reduce it, as with sum() or count(); such a feature is named {expression.kind}_*."
             )
         self.require([f"{kind}_pt"] if kind else [])
 

@@ -25,6 +25,7 @@ class Stage:
 
 STAGES = {
     "simulate": Stage("jetloom.simulate.toy:simulate", ("events.root",), single=True),
+    "delphes": Stage("jetloom.simulate.delphes:simulate", ("events.root",), single=True),
     "skim": Stage("jetloom.graphs.skim:skim", ("skim.parquet",), single=True),
     "cache": Stage("jetloom.graphs.cache:build_cache", ("train.parquet", "validation.parquet", "test.parquet")),
     "train": Stage("jetloom.training.train:train", ("model.json", "weights.safetensors")),
@@ -43,6 +44,7 @@ class Job:
     folder: Path
     call: dict[str, Any]
     inputs: list[str]
+    threads: int
 
     @property
     def outputs(self) -> list[str]:
@@ -69,19 +71,20 @@ class Jobs:
         after: Iterable[Job] = (),
         files: Iterable[str] = (),
         also: Any = None,
-        function: str | None = None,
+        threads: int = 1,
+        processes: int = 1,
     ) -> Job:
         """The fingerprint covers the `arguments`, the function's code, the jobs it comes `after`, the sizes and times
         of the users' `files`, and `also`."""
-        function, arguments = function or STAGES[stage].function, to_jsonable_python(arguments)
+        function, arguments = STAGES[stage].function, to_jsonable_python(arguments)
         stats = {path: Path(path).stat() for path in files}
         upstream = [path for job in after for path in job.outputs]
         state = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()]
         identity = [arguments, self.code.digest(function.partition(":")[0]), upstream, state, also]
         slug = re.sub(r"[^A-Za-z0-9]+", "_", title)[:40].strip("_") or stage
         key = f"{slug}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]}"
-        call = {"function": function, "arguments": arguments}
-        job = Job(stage, key, title, self.results / "work" / stage / key, call, [*upstream, *stats])
+        call = {"function": function, "arguments": arguments, "processes": processes}
+        job = Job(stage, key, title, self.results / "work" / stage / key, call, [*upstream, *stats], threads)
         arguments["out"] = str(job.out if STAGES[stage].files else self.results)
         return self.by_key.setdefault((stage, key), job)
 

@@ -16,16 +16,14 @@ from jetloom.study.recipes import Selection
 from jetloom.table import node_kind
 
 # Trained on the classes' own spectra, it shows the most that a tagger could get from the kinematics alone.
-KINEMATICS_ONLY = Model(architecture="mlp", weights="classes", epochs=5, learning_rate=5e-3)
+KINEMATICS_ONLY = Model(architecture="mlp", weights="classes", epochs=5, learning_rate=5e-3, device="cpu", threads=1)
 
 
 @dataclass(frozen=True)
 class Resolved:
-    """`missing` are the architecture's default inputs that the samples lack."""
+    """`blueprint` has the fields of a `training.saved.Blueprint`; `missing` are default inputs that are not there."""
 
-    architecture: str
-    import_from: str | None
-    inputs: list[str]
+    blueprint: dict[str, Any]
     missing: list[str]
 
 
@@ -40,7 +38,7 @@ def resolve(name: str, model: Model, loaded: Loaded, catalogue: Catalogue, selec
         with at("models", name, "options", option):
             require_names("option", [option], options or [])
 
-    for key in ("inputs", "extra_inputs", "allow_truth"):
+    for key in ("inputs", "extra_inputs", "geometry", "allow_truth"):
         with at("models", name, key):
             catalogue.require(getattr(model, key) or [])
     wanted = list(
@@ -48,8 +46,26 @@ def resolve(name: str, model: Model, loaded: Loaded, catalogue: Catalogue, selec
     )
     inputs = [column for column in wanted if column in catalogue.sources]
     with at("models", name, "inputs"):
-        _check_inputs(inputs, architecture, model, catalogue, selection)
-    return Resolved(architecture.path, folder, inputs, [column for column in wanted if column not in inputs])
+        _check_inputs([*inputs, *(model.geometry or [])], architecture, model, catalogue, selection)
+        geometry = model.geometry or _geometry(architecture, inputs, catalogue)
+    blueprint = {
+        "architecture": architecture.path,
+        "options": {**architecture.options, **model.options},
+        "inputs": inputs,
+        "geometry": geometry,
+        "classes": list(loaded.study.classes),
+        "import_from": folder,
+    }
+    return Resolved(blueprint, [column for column in wanted if column not in inputs])
+
+
+def _geometry(architecture: Architecture, inputs: list[str], catalogue: Catalogue) -> list[str]:
+    kind = next(filter(None, map(node_kind, inputs)), None)
+    names = [
+        f"{kind}_{name}" for name in architecture.geometry if name != "mass" or f"{kind}_mass" in catalogue.sources
+    ]
+    catalogue.require(names)
+    return names
 
 
 def _architecture(name: str) -> Architecture:

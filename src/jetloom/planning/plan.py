@@ -55,14 +55,16 @@ def plan_study(loaded: Loaded) -> Plan:
     }
     cache = jobs.add("cache", "jets", arguments, after=[job for sample in skims.values() for job in sample.jobs])
 
-    models = study.models if "kinematics" in study.models else study.models | {"kinematics": KINEMATICS_ONLY}
+    shared = study.training.model_dump(exclude_unset=True)
+    models = {name: Model(**shared | model.model_dump(exclude_unset=True)) for name, model in study.models.items()}
+    models.setdefault("kinematics", KINEMATICS_ONLY)
     resolved = {name: resolve(name, model, loaded, catalogue, selection) for name, model in models.items()}
     trainings = {name: _trainings(name, model, resolved[name], study, cache, jobs) for name, model in models.items()}
     predictions = {
         name: [_prediction(job, models[name], cache, jobs) for job in runs] for name, runs in trainings.items()
     }
 
-    inputs = list(dict.fromkeys(column for model in resolved.values() for column in model.inputs))
+    inputs = list(dict.fromkeys(column for model in resolved.values() for column in model.blueprint["inputs"]))
     evaluations = []
     for name in study.evaluations:
         arguments = {"name": name, "cache": cache.out, "predictions": _folders(predictions), "inputs": inputs}
@@ -80,29 +82,24 @@ def plan_study(loaded: Loaded) -> Plan:
 
 
 def _trainings(name: str, model: Model, resolved: Resolved, study: Study, cache: Job, jobs: Jobs) -> list[Job]:
-    blueprint = {
-        "architecture": resolved.architecture,
-        "options": model.options,
-        "inputs": resolved.inputs,
-        "classes": list(study.classes),
-        "import_from": resolved.import_from,
-    }
+    blueprint = resolved.blueprint
     arguments = {
         "cache": cache.out,
         "blueprint": blueprint,
-        "settings": model.model_dump(include=set(Training.model_fields)),
+        "settings": model.model_dump(include=set(Training.model_fields) - {"threads"}),
     }
-    code = jobs.code.digest(resolved.architecture.partition(":")[0], resolved.import_from)
+    code = jobs.code.digest(blueprint["architecture"].partition(":")[0], blueprint["import_from"])
     titles = [name, *(f"{name}.{number}" for number in range(2, model.seeds + 1))]
+    running: dict[str, Any] = {"also": code, "threads": model.threads, "processes": model.devices}
     return [
-        jobs.add("train", title, arguments | {"name": title, "seed": study.seed * 1000 + number}, [cache], also=code)
+        jobs.add("train", title, arguments | {"name": title, "seed": study.seed * 1000 + number}, [cache], **running)
         for number, title in enumerate(titles)
     ]
 
 
 def _prediction(training: Job, model: Model, cache: Job, jobs: Jobs) -> Job:
     arguments = {"model": training.out, "cache": cache.out, "device": model.device, "memory_gb": model.memory_gb}
-    return jobs.add("predict", training.title, arguments, after=[training, cache])
+    return jobs.add("predict", training.title, arguments, after=[training, cache], threads=model.threads)
 
 
 def _all(by_model: dict[str, list[Job]]) -> list[Job]:

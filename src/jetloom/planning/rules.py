@@ -33,6 +33,9 @@ class Rules:
     def inputs(self, stage: str) -> _FromWildcards:
         return lambda wildcards: self._job(stage, wildcards).inputs
 
+    def threads(self, stage: str) -> _FromWildcards:
+        return lambda wildcards: self._job(stage, wildcards).threads
+
     def outputs(self, stage: str) -> list[str]:
         return [f"{self.results}/work/{stage}/{{key}}/{name}" for name in STAGES[stage].files]
 

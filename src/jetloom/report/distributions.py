@@ -24,7 +24,8 @@ def input_figure(results: dict[str, Any]) -> Figure:
     for axes, (column, histogram) in zip(panels, results["inputs"].items(), strict=True):
         _draw(axes, histogram, list(results["jets"]))
         axes.set_xlabel(axis_label(column), fontsize=13)
-        axes.tick_params(labelsize=10)
+        axes.tick_params(labelsize=10, length=4)
+        axes.minorticks_off()  # thousands of them would take most of the time
     figure.supylabel("Fraction of jets, or of their nodes")
     _legend(figure, panels[0])
     return figure

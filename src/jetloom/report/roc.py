@@ -21,7 +21,7 @@ def roc_figure(results: dict[str, Any]) -> Figure:
     figure = Figure(figsize=(6.6 * columns, 6.4 * rows), layout="constrained")
     cells, lowest = figure.add_gridspec(rows, columns), max(min(settings["working_points"]) - 0.1, 0.1)
     for number, background in enumerate(backgrounds):
-        panels: Any = cells[number].subgridspec(2, 1, height_ratios=[2.8, 1], hspace=0).subplots(sharex=True)
+        panels: Any = cells[number].subgridspec(2, 1, height_ratios=[2.4, 1], hspace=0).subplots(sharex=True)
         top, bottom = panels
         for index, (model, own) in enumerate(curves.items()):
             curve = {key: np.array(values) for key, values in own[background].items()}
@@ -51,7 +51,7 @@ def _ratio_axes(axes: Any, settings: dict[str, Any]) -> None:
     axes.set(yscale="log", xlabel=f"{text(settings['signal'])}-jet efficiency")
     axes.set_ylabel(f"Ratio to\n{text(settings['baseline'])}", loc="center", fontsize=12)
     low, high = axes.get_ylim()
-    axes.set_ylim(min(max(low, 0.3), 0.8), max(high, 1.3))
+    axes.set_ylim(min(max(low, 0.5), 0.8), max(high, 1.3))
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 else (1,)))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.yaxis.set_minor_formatter(NullFormatter())

@@ -22,6 +22,11 @@ STYLE = [
         "xtick.minor.size": 3.5,
         "ytick.minor.size": 3.5,
         "lines.linewidth": 1.8,
+        "axes.labelpad": 3,
+        "axes.autolimit_mode": "data",
+        "axes.xmargin": 0.03,
+        "figure.constrained_layout.wspace": 0.05,
+        "figure.constrained_layout.hspace": 0.05,
     },
 ]
 # M. Petroff's ten colours, which readers with colour-vision deficiencies can tell apart (arXiv:2107.02270).

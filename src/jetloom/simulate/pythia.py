@@ -1,5 +1,8 @@
 """Events from Pythia 8, as flat columns."""
 
+import os
+from collections.abc import Iterator
+
 import awkward as ak
 import numpy as np
 import pythia8mc
@@ -13,6 +16,7 @@ _PB_PER_MB = 1e9
 
 class Generator:
     def __init__(self, settings: list[str], seed: int) -> None:
+        os.environ.pop("PYTHIA8DATA", None)  # another installation's data would not match the wheel's version
         self._pythia = pythia8mc.Pythia("", False)
         for line in ["Print:quiet = on", *settings, "Random:setSeed = on", f"Random:seed = {seed}"]:
             if not self._pythia.readString(line, False):
@@ -27,11 +31,18 @@ class Generator:
         """In pb, as estimated from the events so far."""
         return float(self._pythia.infoPython().sigmaGen() * _PB_PER_MB)
 
-    def events(self, count: int) -> tuple[Array, Ragged]:
-        """The weights and particles of `count` events. Particles have a reader's columns, and `charge`."""
-        batch = self._pythia.nextBatch(count)
-        if len(batch) == 0:
-            raise JetloomError(f"Pythia failed on {count} events in a row. Check the process's settings.")
+    def events(self, count: int, chunk: int) -> Iterator[tuple[Array, Ragged]]:
+        """The weights and particles of `count` events, or of all in a shorter Les Houches file, `chunk` at a time."""
+        while count and not self._pythia.infoPython().atEndOfFile():
+            batch = self._pythia.nextBatch(min(chunk, count))
+            if len(batch):
+                count -= len(batch)
+                yield batch.info.weights[:, 0].to_numpy(), self._particles(batch)
+            elif not self._pythia.infoPython().atEndOfFile():
+                raise JetloomError("Pythia failed on every event. Check the process's settings.")
+
+    def _particles(self, batch: ak.Array) -> Ragged:
+        """With a reader's columns, and `charge`."""
         record = ak.flatten(batch.prt)
         pid, status = record.id.to_numpy(), record.status.to_numpy()
         species, which = np.unique(pid, return_inverse=True)
@@ -46,4 +57,4 @@ class Generator:
         }
         particles = Ragged.from_counts(ak.num(batch.prt).to_numpy(), columns)
         # Pythia's first entry stands for the whole event, and is no particle.
-        return batch.info.weights[:, 0].to_numpy(), particles.keep(particles.place > 0)
+        return particles.keep(particles.place > 0)

@@ -20,13 +20,10 @@ _CHUNK = 250
 def simulate(out: Path, settings: list[str], events: int, seed: int, detector: Detector) -> None:
     generator, rng = Generator(settings, seed), np.random.default_rng(seed)
     generator.start()
-    about: dict[str, Any] = {"pythia": settings, "events": events, "seed": seed, "detector": detector.model_dump()}
+    about: dict[str, Any] = {"pythia": settings, "most events": events, "seed": seed, "detector": detector.model_dump()}
 
     def chunks() -> Iterator[dict[str, Any]]:
-        made = 0
-        while made < events:
-            weight, particles = generator.events(min(_CHUNK, events - made))
-            made += len(weight)
+        for weight, particles in generator.events(events, _CHUNK):
             yield {"weight": weight, **observe(particles, detector, rng)}
         about["cross_section"] = generator.cross_section
 

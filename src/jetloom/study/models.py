@@ -23,11 +23,15 @@ class Training(Section):
         default="spectra", description="Equalise the classes' spectra and totals, only their totals, or nothing."
     )
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    devices: PositiveInt = Field(
+        default=1, le=64, description="GPUs of one machine, or CPU processes, to share each batch."
+    )
     precision: Literal["auto", "fp32"] = Field(default="auto", description="`auto` is bf16 on a GPU that has it.")
     compile: bool | Literal["auto"] = Field(
         default="auto", description="`auto` compiles when the run is long enough to gain."
     )
     memory_gb: PositiveFloat = Field(default=4.0, description="The loader streams a cache that does not fit in this.")
+    threads: PositiveInt = Field(default=8, description="CPU cores for the job, or as many as --cores allows.")
 
 
 class Model(Training):
@@ -37,6 +41,9 @@ class Model(Training):
         default=None, description="Columns. By default, those of the architecture's that exist."
     )
     extra_inputs: Names = Field(default=[], description="Columns to add to the inputs.")
+    geometry: Names | None = Field(
+        default=None, description="Node columns that the network takes without normalisation."
+    )
     allow_truth: Names = Field(default=[], description="Truth columns that the inputs may depend on.")
     seeds: PositiveInt = Field(
         default=1, le=1000, description="Train this many times, and report the mean and the spread."

@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt
 
 from jetloom.study.base import Name, Section
 from jetloom.study.evaluations import Evaluation
-from jetloom.study.models import Model
+from jetloom.study.models import Model, Training
 from jetloom.study.samples import Sample
 from jetloom.study.tables import Class, Graphs
 
@@ -22,5 +22,6 @@ class Study(Section):
     samples: dict[Name, Sample] = Field(min_length=1)
     graphs: Graphs = Graphs()
     classes: dict[Name, Class] = Field(min_length=2, max_length=1000)
+    training: Training = Field(default=Training(), description="Settings for every model that lacks its own.")
     models: dict[Name, Model] = Field(min_length=1)
     evaluations: dict[Name, Evaluation] = Field(default={"test": Evaluation()}, min_length=1)

@@ -1,5 +1,6 @@
 """The device, the precision, and whether to compile."""
 
+import os
 import shutil
 
 import torch
@@ -7,8 +8,8 @@ import torch
 from jetloom.errors import JetloomError
 from jetloom.study.models import Training
 
-# Compiling takes about a minute. These many steps of a shipped network at a usual batch size win that back.
-_STEPS_TO_REPAY = {"cuda": 5000, "cpu": 2000}
+# Compiling takes up to a minute or two, which a run of this many parameters times nodes seen wins back.
+_WORK_TO_REPAY = {"cuda": 5e13, "cpu": 2e12}
 
 
 def choose_device(wanted: str) -> torch.device:
@@ -18,15 +19,19 @@ def choose_device(wanted: str) -> torch.device:
         )
     if wanted == "cpu" or not torch.cuda.is_available():
         return torch.device("cpu")
-    return torch.device("cuda", torch.cuda.current_device())
+    index = int(os.environ.get("LOCAL_RANK", 0))
+    if index >= torch.cuda.device_count():
+        raise JetloomError(f"`devices` is more than the {torch.cuda.device_count()} GPUs that the job has. Lower it.")
+    torch.cuda.set_device(index)
+    return torch.device("cuda", index)
 
 
 def uses_bf16(settings: Training, device: torch.device) -> bool:
     return settings.precision == "auto" and device.type == "cuda" and torch.cuda.is_bf16_supported(False)
 
 
-def compiles(settings: Training, device: torch.device, steps: int) -> bool:
+def compiles(settings: Training, device: torch.device, work: float) -> bool:
     if settings.compile != "auto":
         return settings.compile
     supported = device.type == "cpu" or torch.cuda.get_device_capability(device) >= (7, 0)
-    return supported and steps >= _STEPS_TO_REPAY[device.type] and shutil.which("g++") is not None
+    return supported and work >= _WORK_TO_REPAY[device.type] and shutil.which("g++") is not None

@@ -16,8 +16,8 @@ _WORKERS, _AHEAD = 3, 6
 
 
 class Loader:
-    def __init__(self, blocks: Blocks, packer: Packer, device: torch.device) -> None:
-        self.blocks, self.packer, self.device = blocks, packer, device
+    def __init__(self, blocks: Blocks, packer: Packer, device: torch.device, share: int = 0) -> None:
+        self.blocks, self.packer, self.device, self._share = blocks, packer, device, share
         self._copies = torch.cuda.Stream(device) if device.type == "cuda" else None
 
     def batches(self, rng: np.random.Generator | None = None) -> Iterator[Packed]:
@@ -38,7 +38,7 @@ class Loader:
         first = 0
         for block in self.blocks.stream(rng):
             order = np.arange(len(block)) if rng is None else rng.permutation(len(block))
-            yield from ((block, layout, first) for layout in self.packer.layouts(block.counts, order))
+            yield from ((block, layout, first) for layout in self.packer.layouts(block.counts, order, self._share))
             first += len(block)
 
     def pack(self, block: Block, layout: Layout, first_jet: int = 0) -> Packed:

@@ -5,10 +5,10 @@ import time
 from copy import deepcopy
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from jetloom.errors import JetloomError
-from jetloom.nn.tagger import Tagger
 from jetloom.study.models import Training
 from jetloom.training.loader import Loader
 from jetloom.training.progress import Progress
@@ -29,51 +29,45 @@ def schedule(done: float) -> float:
 
 
 def fit(
-    tagger: Tagger,
-    steps: Steps,
-    tasks: list[str],
-    loaders: tuple[Loader, Loader],
-    settings: Training,
-    seed: int,
-    progress: Progress,
+    steps: Steps, train: Loader, validation: Loader, settings: Training, seed: int, progress: Progress | None
 ) -> list[dict[str, float]]:
-    """Train, and leave `tagger` with the weights of its lowest validation loss. Returns one row for each epoch."""
-    train, validation = loaders
+    """Train, and leave the tagger with the weights of its lowest validation loss. Returns one row for each epoch."""
     per_epoch, history = len(train.blocks), list[dict[str, float]]()
-    best, best_epoch, best_state = math.inf, 0, tagger.state_dict()
+    best, best_epoch, best_state = math.inf, 0, steps.tagger.state_dict()
     for epoch in range(1, settings.epochs + 1):
         start, before, label = time.perf_counter(), (epoch - 1) * per_epoch, f"{epoch}/{settings.epochs}"
-        sums: Tensor | float = 0.0
-        seen, rate = 0, 0.0
+        nothing = torch.zeros(1 + len(steps.tasks), dtype=torch.float64, device=train.device)
+        sums, seen, rate = nothing, 0, 0.0
         for packed in train.batches(np.random.default_rng([seed, epoch])):
-            seen += len(packed.jets)
+            seen += packed.step_jets
             rate = settings.learning_rate * schedule((before + seen) / (settings.epochs * per_epoch))
             sums = sums + steps.train(packed, rate)
-            if progress.due:
-                progress.show(label, before + seen, _means("train", tasks, sums, seen, epoch) | {"learning_rate": rate})
-        row = _means("train", tasks, sums, seen, epoch)
-        row |= _means(
-            "validation", tasks, sum(map(steps.validate, validation.batches())), len(validation.blocks), epoch
-        )
+            if progress and progress.due:
+                progress.show(label, before + seen, _named("train", steps, sums * steps.group.size / seen, epoch))
+        row = _named("train", steps, steps.group.total(sums) / seen, epoch)
+        sums = sum(map(steps.validate, validation.batches()), nothing)
+        row |= _named("validation", steps, steps.group.total(sums) / len(validation.blocks), epoch)
         row |= {"learning_rate": rate, "jets_per_second": per_epoch / (time.perf_counter() - start)}
-        progress.show(label, before + seen, row)
         history.append({"epoch": epoch} | row)
+        if progress:
+            progress.show(label, before + seen, row)
 
         if row["validation_loss"] < best:
-            best, best_epoch, best_state = row["validation_loss"], epoch, deepcopy(tagger.state_dict())
+            best, best_epoch, best_state = row["validation_loss"], epoch, deepcopy(steps.tagger.state_dict())
         elif epoch - best_epoch >= settings.patience:
             break
-    tagger.load_state_dict(best_state)
+    steps.tagger.load_state_dict(best_state)
     return history
 
 
-def _means(split: str, tasks: list[str], sums: Tensor | float, jets: int, epoch: int) -> dict[str, float]:
-    """The only place where the loop waits for the device."""
-    assert isinstance(sums, Tensor)
-    total, *own = (sums / jets).tolist()
+def _named(split: str, steps: Steps, means: Tensor, epoch: int) -> dict[str, float]:
+    """The only place where the loop waits for the device's results."""
+    total, *own = means.tolist()
     if not math.isfinite(total):
         raise JetloomError(
             f"The {split} loss became {total} in epoch {epoch}. Lower `learning_rate`; in a model of your own, look "
             "for a division by zero or the logarithm of zero."
         )
-    return {f"{split}_loss": total} | {f"{split}_{task}_loss": loss for task, loss in zip(tasks, own, strict=True)}
+    return {f"{split}_loss": total} | {
+        f"{split}_{task}_loss": loss for task, loss in zip(steps.tasks, own, strict=True)
+    }

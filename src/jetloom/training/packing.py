@@ -29,6 +29,8 @@ class Layout:
     jets: Array
     slots: Array
     shape: Shape
+    step_jets: int  # in all shares together
+    counts_for_loss: bool  # a share of no jet borrows one, since every process must take every step
 
 
 def pair_counts(counts: Array, pairs: Pairs) -> Array:
@@ -48,14 +50,14 @@ class Packer:
     pairs: Pairs
     width: int
     fixed: Shape | None = None
+    shares: int = 1  # the processes that each batch is divided among
 
     @classmethod
-    def suiting(cls, counts: Array, batch_size: int, pairs: Pairs, fixed: bool) -> "Packer":
+    def suiting(cls, counts: Array, batch_size: int, pairs: Pairs, fixed: bool, shares: int = 1) -> "Packer":
         """A packer for jets with node counts like these. About one fixed batch in a hundred overflows."""
         largest = counts.max(initial=1)
-        packer = cls(
-            batch_size, pairs, _width_for(largest if largest <= USUAL_MAX_WIDTH else np.quantile(counts, 0.999))
-        )
+        width = _width_for(largest if largest <= USUAL_MAX_WIDTH else np.quantile(counts, 0.99))
+        packer, batch_size = cls(batch_size, pairs, width, shares=shares), ceil(batch_size / shares)
         if not fixed:
             return packer
         counts = counts[counts <= packer.width]
@@ -70,37 +72,36 @@ class Packer:
         n_pairs = room(pair_counts(counts, pairs), pair_counts(np.array([packer.width]), pairs)[0])
         return replace(packer, fixed=Shape(batch_size + 1, rows, packer.width, 128 * ceil(n_pairs / 128)))
 
-    def layouts(self, counts: Array, order: Array) -> Iterator[Layout]:
+    def layouts(self, counts: Array, order: Array, share: int = 0) -> Iterator[Layout]:
         """Batches of the jets in `order`. Jets that overflow a batch start the next, and oversized ones come last."""
         oversized = counts[order] > self.width
         usual, large = order[~oversized], order[oversized]
         start = 0
         while start < len(usual):
-            layout = self._first_of(counts, usual[start : start + self.batch_size])
-            start += len(layout.jets)
+            layout = self._first_of(counts, usual[start : start + self.batch_size])[share]
+            start += layout.step_jets
             yield layout
         if len(large):
             width = _width_for(counts[large].max())
-            # As many as take the memory of a usual batch.
-            size = ceil(self.batch_size * min(counts.mean() * self.width / width**2, 1))
+            size = ceil(self.batch_size * min(counts.mean() * self.width / width**2, 1))  # as a usual batch in memory
             for start in range(0, len(large), size):
-                yield self._snug(counts, large[start : start + size], width)
+                yield self._snug(counts, large[start : start + size], width, share)
 
-    def _first_of(self, counts: Array, jets: Array) -> Layout:
-        if self.fixed is None:
-            return self._snug(counts, jets, self.width)
+    def _first_of(self, counts: Array, jets: Array) -> list[Layout]:
         while True:
-            layout = self._snug(counts, jets, self.width)
-            excess = max(layout.shape.rows / self.fixed.rows, layout.shape.pairs / max(self.fixed.pairs, 1))
+            layouts = [self._snug(counts, jets, self.width, share) for share in range(self.shares)]
+            if (fixed := self.fixed) is None:
+                return layouts
+            excess = max(max(each.shape.rows / fixed.rows, each.shape.pairs / max(fixed.pairs, 1)) for each in layouts)
             if excess <= 1:
-                return replace(layout, shape=self.fixed)
+                return [replace(layout, shape=fixed) for layout in layouts]
             jets = jets[: max(int(len(jets) / excess), 1)]
 
-    def _snug(self, counts: Array, jets: Array, width: int) -> Layout:
-        slots, rows = _best_fit(counts[jets], width)
-        return Layout(
-            jets, slots, Shape(len(jets) + 1, max(rows, 1), width, int(pair_counts(counts[jets], self.pairs).sum()))
-        )
+    def _snug(self, counts: Array, jets: Array, width: int, share: int) -> Layout:
+        own = jets[share :: self.shares] if share < len(jets) else jets[:1]
+        slots, rows = _best_fit(counts[own], width)
+        shape = Shape(len(own) + 1, max(rows, 1), width, int(pair_counts(counts[own], self.pairs).sum()))
+        return Layout(own, slots, shape, len(jets), counts_for_loss=share < len(jets))
 
 
 def _best_fit(counts: Array, width: int) -> tuple[Array, int]:

@@ -2,7 +2,7 @@
 
 import pkgutil
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,12 @@ class Blueprint:
     inputs: list[str]
     classes: list[str]
     import_from: str | None = None
+    geometry: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[str]:
+        """What the tagger's batches hold."""
+        return [*self.inputs, *self.geometry]
 
     def build(self) -> Tagger:
         if self.import_from and self.import_from not in sys.path:

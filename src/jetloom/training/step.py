@@ -5,54 +5,77 @@ from copy import deepcopy
 from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from jetloom.nn import Batch
 from jetloom.nn.tagger import Tagger
 from jetloom.study.models import Training
 from jetloom.training.buffer import Packed
+from jetloom.training.group import Group
 from jetloom.training.hardware import uses_bf16
 from jetloom.training.objectives import Objective
 from jetloom.training.packing import Shape
 from jetloom.training.replay import Replay
 
-_Losses = Callable[[Batch], Tensor]
+
+class Losses(nn.Module):
+    """The objective's sums for a batch. `compiled`, once set, serves the batches that are `fixed` in shape."""
+
+    def __init__(self, tagger: Tagger, objective: Objective, bf16: bool) -> None:
+        super().__init__()
+        self.tagger, self.objective, self.bf16 = tagger, objective, bf16
+        self.compiled: Callable[[Batch], Tensor] = self.plain
+
+    def plain(self, batch: Batch) -> Tensor:
+        with torch.autocast(batch.nodes.device.type, torch.bfloat16, enabled=self.bf16, cache_enabled=False):
+            outputs = self.tagger(batch)
+        sums: Tensor = self.objective(outputs, batch)
+        return sums
+
+    def forward(self, batch: Batch, fixed: bool) -> Tensor:
+        return self.compiled(batch) if fixed else self.plain(batch)
 
 
 class Steps:
-    """`train` and `validate` return the objective's sums, still on the device."""
+    """`train` and `validate` return this process's share of the objective's sums, still on the device."""
 
-    def __init__(self, tagger: Tagger, objective: Objective, settings: Training, device: torch.device) -> None:
-        self._tagger, self._objective, self._device = tagger, objective, device
-        self._batch_size, self._bf16 = settings.batch_size, uses_bf16(settings, device)
+    def __init__(
+        self, tagger: Tagger, objective: Objective, settings: Training, device: torch.device, group: Group
+    ) -> None:
+        self.tagger, self.tasks, self.group = tagger, objective.names, group
+        self._losses = Losses(tagger, objective, uses_bf16(settings, device)).to(device)
+        self._shared: nn.Module = self._losses
+        if group.size > 1:
+            idle = not tagger.network.fixed_shapes or len(self.tasks) < len(tagger.network.task_weights())
+            self._shared = DistributedDataParallel(self._losses, find_unused_parameters=idle)
+        self._scale = group.size / settings.batch_size  # the processes' gradients are averaged
         self._rate = torch.tensor(0.0, device=device)
         self._optimiser = torch.optim.AdamW(
             tagger.parameters(),
             self._rate,
             weight_decay=settings.weight_decay,
             fused=True,
-            capturable=device.type == "cuda",
+            capturable=self._rate.is_cuda,
         )
         self._shape: Shape | None = None
-        self._fast: dict[bool, Callable[[Packed], Tensor]] = {}
+        self._replays: dict[bool, Replay] = {}
 
     def prepare(self, example: Packed, compiled: bool) -> None:
         """Compile and record the steps for batches shaped like `example`. The model is left as it was."""
-        losses = torch.compile(self._losses, dynamic=False) if compiled else self._losses
-        before = deepcopy(self._tagger.state_dict())
-        for training, step in ((True, self._train), (False, self._validate)):
-            self._tagger.train(training)
-            function = partial(step, losses)
-            if self._device.type == "cuda":
-                self._fast[training] = Replay(function, example)
+        if compiled:
+            self._losses.compiled = torch.compile(self._losses.plain, dynamic=False)
+        self._shape, before = example.shape, deepcopy(self.tagger.state_dict())
+        for training in (True, False):
+            self.tagger.train(training)
+            if self._rate.is_cuda and self.group.size == 1:
+                self._replays[training] = Replay(partial(self._step, training, True), example)
             else:
-                self._fast[training] = partial(_on_batch, function)
-                function(example.batch)
-        self._tagger.load_state_dict(before)
+                self._step(training, True, example.batch)
+        self.tagger.load_state_dict(before)
         for state in self._optimiser.state.values():
             for value in state.values():
                 value.zero_()
-        self._shape = example.shape
 
     def train(self, packed: Packed, learning_rate: float) -> Tensor:
         self._rate.fill_(learning_rate)
@@ -62,29 +85,17 @@ class Steps:
         return self._run(False, packed)
 
     def _run(self, training: bool, packed: Packed) -> Tensor:
-        if self._tagger.training != training:
-            self._tagger.train(training)
-        if packed.shape == self._shape:
-            return self._fast[training](packed)
-        return (self._train if training else self._validate)(self._losses, packed.batch)
+        if self.tagger.training != training:
+            self.tagger.train(training)
+        if packed.shape == self._shape and self._replays:
+            return self._replays[training](packed)
+        return self._step(training, packed.shape == self._shape, packed.batch)
 
-    def _losses(self, batch: Batch) -> Tensor:
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16, cache_enabled=False):
-            outputs = self._tagger(batch)
-        losses: Tensor = self._objective(outputs, batch)
-        return losses
-
-    def _train(self, losses: _Losses, batch: Batch) -> Tensor:
-        self._optimiser.zero_grad()
-        sums = losses(batch)
-        (sums[0] / self._batch_size).backward()
-        self._optimiser.step()
+    def _step(self, training: bool, fixed: bool, batch: Batch) -> Tensor:
+        with torch.set_grad_enabled(training):
+            sums: Tensor = self._shared(batch, fixed)
+        if training:
+            self._optimiser.zero_grad()
+            (sums[0] * self._scale).backward()
+            self._optimiser.step()
         return sums.detach()
-
-    def _validate(self, losses: _Losses, batch: Batch) -> Tensor:
-        with torch.no_grad():
-            return losses(batch)
-
-
-def _on_batch(function: _Losses, packed: Packed) -> Tensor:
-    return function(packed.batch)

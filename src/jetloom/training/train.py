@@ -1,9 +1,7 @@
 """One training job: from a cache to a stored model."""
 
 import time
-from contextlib import closing
-from itertools import islice
-from math import ceil
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from jetloom.ragged import Array
 from jetloom.study.models import Training
 from jetloom.training.blocks import Block, Blocks
 from jetloom.training.buffer import pack
+from jetloom.training.group import Group, joined
 from jetloom.training.hardware import choose_device, compiles, uses_bf16
 from jetloom.training.loader import Loader
 from jetloom.training.loop import fit
@@ -33,21 +32,30 @@ def train(out: Path, name: str, cache: Path, blueprint: Blueprint, settings: Tra
     device, tagger = choose_device(settings.device), blueprint.build()
     stored = [Stored(cache / f"{split}.parquet", "cache") for split in ("train", "validation")]
     weights, total = _class_weights(stored[0], settings), sum(split.n_rows for split in stored)
-    blocks = [Blocks(split, blueprint.inputs, settings.memory_gb * split.n_rows / total, weights) for split in stored]
+    blocks = [Blocks(split, blueprint.columns, settings.memory_gb * split.n_rows / total, weights) for split in stored]
     sample = blocks[0].sample()
     tagger.normalise_nodes.fit(sample.nodes[:: len(sample.nodes) // _NORMALISATION_NODES + 1])
     tagger.normalise_jets.fit(sample.jets)
 
     about: dict[str, Any] = {"name": name, "seed": seed, "settings": settings.model_dump(), "jets": len(blocks[0])}
-    about |= {"parameters": sum(parameter.numel() for parameter in tagger.parameters()), "torch": torch.__version__}
-    about["features"] = stored[0].metadata["features"]
-    if about["parameters"]:
-        about |= _optimise(tagger, blocks, sample, settings, device, seed, name, out)
-    else:
-        packer = Packer.suiting(sample.counts, settings.batch_size, tagger.network.pairs, fixed=False)
-        for packed in Loader(blocks[0], packer, torch.device("cpu")).batches():
-            tagger.network.fill(packed.batch)
-    save(out, tagger.cpu(), blueprint, about)
+    about |= {"parameters": _parameters(tagger), "torch": torch.__version__, "features": stored[0].metadata["features"]}
+    with joined(device) as group:
+        if about["parameters"]:
+            torch.manual_seed(seed + (group.rank << 32))  # for dropout, now that all have the same first weights
+            steps, loaders, setup = _set_up(tagger, blocks, sample, settings, device, group)
+            shown = Progress(name, settings.epochs * len(blocks[0]), out / "tensorboard") if group.rank == 0 else None
+            with closing(shown) if shown else nullcontext():
+                about |= setup | {"history": fit(steps, loaders[0], loaders[1], settings, seed, shown)}
+        else:
+            packer = Packer.suiting(sample.counts, settings.batch_size, tagger.network.pairs, fixed=False)
+            for packed in Loader(blocks[0], packer, torch.device("cpu")).batches():
+                tagger.network.fill(packed.batch)
+        if group.rank == 0:
+            save(out, tagger.cpu(), blueprint, about)
+
+
+def _parameters(tagger: Tagger) -> int:
+    return sum(parameter.numel() for parameter in tagger.parameters())
 
 
 def _class_weights(train: Stored, settings: Training) -> Array | None:
@@ -57,40 +65,38 @@ def _class_weights(train: Stored, settings: Training) -> Array | None:
     return counts.mean() / counts if settings.weights == "classes" else np.ones(len(counts))
 
 
-def _optimise(
-    tagger: Tagger,
-    blocks: list[Blocks],
-    sample: Block,
-    settings: Training,
-    device: torch.device,
-    seed: int,
-    name: str,
-    out: Path,
-) -> dict[str, Any]:
+def _set_up(
+    tagger: Tagger, blocks: list[Blocks], sample: Block, settings: Training, device: torch.device, group: Group
+) -> tuple[Steps, list[Loader], dict[str, Any]]:
+    """The steps, a loader for each split, and what was chosen."""
     network, n_jets = tagger.network, len(blocks[0])
     settings = settings.model_copy(update={"batch_size": min(settings.batch_size, n_jets)})
-    compiled = network.fixed_shapes and compiles(settings, device, settings.epochs * ceil(n_jets / settings.batch_size))
+    nodes_seen = settings.epochs * n_jets * (1 + float(sample.counts.mean()))
+    compiled = network.fixed_shapes and compiles(settings, device, _parameters(tagger) * nodes_seen)
     fixed = network.fixed_shapes and (compiled or device.type == "cuda")
-    packer = Packer.suiting(sample.counts, settings.batch_size, network.pairs, fixed)
-    loaders = Loader(blocks[0], packer, device), Loader(blocks[1], packer, device)
+    packer = Packer.suiting(sample.counts, settings.batch_size, network.pairs, fixed, group.size)
+    loaders = [Loader(split, packer, device, group.rank) for split in blocks]
 
     order = np.random.default_rng(0).permutation(len(sample))[:_EXAMPLE_JETS]
-    layouts = list(islice(packer.layouts(sample.counts, order), 200))
-    objective = Objective(network.task_weights(), (pack(sample, layout, network.pairs).batch for layout in layouts))
-    steps = Steps(tagger.to(device), objective.to(device), settings, device)
-    start = time.perf_counter()
+    pairs = network.pairs if "vertex" in network.task_weights() else "none"
+    examples = (
+        pack(sample, each, pairs).batch for each in Packer(1000, pairs, packer.width).layouts(sample.counts, order)
+    )
+    steps, start = (
+        Steps(tagger, Objective(network.task_weights(), examples), settings, device, group),
+        time.perf_counter(),
+    )
     if fixed:
-        steps.prepare(loaders[0].pack(sample, layouts[0]), compiled)
-    preparation = time.perf_counter() - start
-
-    with closing(Progress(name, settings.epochs * n_jets, out / "tensorboard")) as progress:
-        history = fit(tagger, steps, objective.names, loaders, settings, seed, progress)
-    return {
-        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU x {torch.get_num_threads()}",
+        steps.prepare(loaders[0].pack(sample, next(packer.layouts(sample.counts, order))), compiled)
+    hardware = (
+        torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU ({torch.get_num_threads()} threads)"
+    )
+    chosen = {
+        "device": hardware if group.size == 1 else f"{group.size} x {hardware}",
         "precision": "bf16" if uses_bf16(settings, device) else "fp32",
         "compiled": compiled,
-        "preparation_seconds": preparation,
-        "tasks": objective.names,
-        "tasks_without_labels": [task for task in network.task_weights() if task not in objective.names],
-        "history": history,
+        "preparation_seconds": time.perf_counter() - start,
+        "tasks": steps.tasks,
+        "tasks_without_labels": [task for task in network.task_weights() if task not in steps.tasks],
     }
+    return steps, loaders, chosen

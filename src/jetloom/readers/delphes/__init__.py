@@ -1,5 +1,6 @@
 """Delphes files, from any card: collections are found by their class, not by their name."""
 
+import json
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +11,14 @@ from jetloom.errors import JetloomError, suggest
 from jetloom.ragged import Array, Ragged
 from jetloom.readers.delphes.clones import Clones
 from jetloom.readers.delphes.parts import PART_COLUMNS, Parts
-from jetloom.readers.delphes.tracks import Tracks
+from jetloom.readers.delphes.tracks import TRACK_COLUMNS, Tracks
 from jetloom.readers.records import Contents, Events, Reading, Source
 from jetloom.readers.root import file_id
 
 # What a card did is found out from this many events at the file's start, so it cannot depend on the chunks read.
 PROBE_ENTRIES = 20
+SIMULATION_KEY = "jetloom_simulation"
+USUAL_CONTENTS = Contents(track=TRACK_COLUMNS, part=PART_COLUMNS, particles=True)
 _CHUNK_BYTES = 150e6  # of all branches, inflated; about a tenth is read
 
 
@@ -27,7 +30,8 @@ class Delphes(Source):
         return "Delphes" in file
 
     def __init__(self, path: str, file: Any, reading: Reading) -> None:
-        self.path, self.reading, self.file_id = path, reading, file_id(file)
+        self._simulation: dict[str, Any] = json.loads(file.get(SIMULATION_KEY, "{}"))
+        self.path, self.reading, self.file_id = path, reading, self._simulation.pop("file_id", file_id(file))
         tree = file["Delphes"]
         self.n_entries = tree.num_entries
         self.chunk_entries = int(_CHUNK_BYTES * self.n_entries / max(tree.member("fTotBytes"), 1)) + 1
@@ -68,7 +72,7 @@ class Delphes(Source):
 
     def provenance(self) -> dict[str, Any]:
         found: dict[str, Any] = {"jets": self._jets.name} if self._jets and self.reading.stored_jets else {}
-        return found | (self._tracks.provenance() if self._tracks else {})
+        return self._simulation | found | (self._tracks.provenance() if self._tracks else {})
 
     def read(self, start: int, stop: int, cutflow: Cutflow) -> Events:
         particles = self._read_particles(self._particles, start, stop) if self._particles else None

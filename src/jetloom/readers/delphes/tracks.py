@@ -16,6 +16,7 @@ SMEARED = "tracks whose exact impact parameters were smeared"
 EXACT = "tracks whose impact parameters are exact, and were left so"
 _FIELDS = {"pt": "PT", "eta": "Eta", "phi": "Phi", "charge": "Charge", "d0": "D0", "z0": "DZ"}
 _ERRORS = {"d0_error": "ErrorD0", "z0_error": "ErrorDZ"}
+TRACK_COLUMNS = (*_FIELDS, *_ERRORS, "lepton_id")
 _SPREAD = 1.0  # mm: collisions further than this from z = 0 mean that DZ is not relative to them
 
 
@@ -25,7 +26,7 @@ class Tracks:
     def __init__(self, clones: Clones, probe: int, smear: bool) -> None:
         clones.require(*_FIELDS.values(), *_ERRORS.values())
         self._clones, self._probe, self._smear = clones, probe, smear
-        self.columns = (*_FIELDS, *_ERRORS, *(["lepton_id"] if "PID" in clones else []))
+        self.columns = TRACK_COLUMNS if "PID" in clones else (*_FIELDS, *_ERRORS)
 
     def provenance(self) -> dict[str, Any]:
         origin = "a vertex fitted to the tracks" if self._needs_vertex else "the file's own origin"

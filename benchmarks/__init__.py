@@ -1,0 +1,1 @@
+"""jetloom beside its peers: `make bench`."""

@@ -1,0 +1,47 @@
+"""What several test files share."""
+
+from pathlib import Path
+
+import awkward as ak
+import numpy as np
+
+from jetloom import shipped
+from jetloom.graphs.cache import Skimmed, build_cache
+from jetloom.graphs.classify import Classifier
+from jetloom.graphs.skim import skim
+from jetloom.graphs.store import Stored
+from jetloom.readers.records import Reading
+from jetloom.study.tables import Class, Graphs
+
+STOCK = Path(__file__).parent / "data" / "ttbar_stock_atlas.root"
+PILEUP = Path(__file__).parent / "data" / "hh_pileup.root"
+FLAVOURS = {name: f"HadronConeExclTruthLabelID == {code}" for name, code in (("b", 5), ("c", 4), ("light", 0))}
+
+
+def pythia_settings(process):
+    return [*shipped.find("process", process).read_text().splitlines(), "PartonLevel:MPI = off"]
+
+
+def skimmed(path, folder, recipe="flavour", chunk_entries=None, selection=None, **reading):
+    """A file's skim, as awkward reads it."""
+    out = folder / "skim.parquet"
+    reading = Reading(large_r=recipe == "large_r", **reading)
+    skim([str(path)], out, recipe, reading, selection=selection, chunk_entries=chunk_entries)
+    return ak.from_parquet(out)
+
+
+def flat(array):
+    return ak.ravel(array).to_numpy()
+
+
+def cache_of(out, samples, classes=FLAVOURS, **graphs):
+    samples = {name: each if isinstance(each, Skimmed) else Skimmed(each) for name, each in samples.items()}
+    columns, graphs = Stored(next(iter(samples.values())).skims[0], "skim").names, Graphs(**graphs)
+    classes = {name: Class.model_validate(value) for name, value in classes.items()}
+    classifier = Classifier(graphs.features, graphs.selection(columns), classes, graphs.split)
+    build_cache(out, samples, columns, classifier, graphs.reweight)
+    return out
+
+
+def delta_r(a, b):
+    return np.hypot(a["eta"] - b["eta"], (a["phi"] - b["phi"] + np.pi) % (2 * np.pi) - np.pi)
