@@ -15,7 +15,7 @@ WORK = Path("results/benchmarks")
 
 @dataclass
 class Row:
-    """`ratio` is `ours` over `peer` for rates, so above 1 we are faster."""
+    """`ratio` is `ours` over `peer`, or its inverse for times, so that above 1 we are faster."""
 
     case: str
     ours: float
@@ -25,7 +25,9 @@ class Row:
 
     @property
     def ratio(self):
-        return self.ours / self.peer if self.peer and self.unit.endswith("/s") else None
+        if self.peer is None:
+            return None
+        return self.peer / self.ours if self.unit == "s" else self.ours / self.peer
 
 
 def start_job(function, out, threads=None, **arguments):

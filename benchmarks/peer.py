@@ -20,6 +20,7 @@ from benchmarks.peer_models import PEERS
 from jetloom.graphs.store import Stored
 from jetloom.study.models import Training
 from jetloom.training.blocks import Blocks
+from jetloom.training.hardware import choose_device
 from jetloom.training.loop import schedule
 from jetloom.training.saved import Blueprint
 
@@ -37,9 +38,12 @@ class Peer:
         self.log = WORK / f"peer-{task['model']}-{task['mode'].replace(' ', '-')}-{task.get('seed', 0)}.log"
         with self.log.open("w") as log:
             self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True)
+        self._ready = None
 
     def wait(self):
-        return self._process.stdout.readline()
+        if self._ready is None:
+            self._ready = bool(self._process.stdout.readline())
+        return self._ready
 
     def go(self):
         print(file=self._process.stdin, flush=True)
@@ -124,7 +128,7 @@ def speed(trainer, ready):
     jets = _BATCHES * trainer.settings.batch_size
     batches = list(trainer.batches(trainer.on_device(trainer.sample, jets), torch.arange(jets, device=DEVICE)))
     start, repeats = clock(), 3 if GPU else 1
-    for batch in batches * (repeats + 2):  # weaver starts to trim its padding after five steps
+    for batch in batches * (3 if GPU else 2):  # weaver starts to trim its padding after five steps
         trainer.step(batch)
     warm_up, rates = clock() - start, []
     ready()
@@ -162,6 +166,8 @@ def main(task):
 
     warnings.simplefilter("ignore")
     torch.set_float32_matmul_precision("high" if GPU else "highest")
+    if task["mode"] == "allocator":
+        choose_device("cpu")
     trainer = Trainer(**task)
     print(json.dumps(quality(trainer, ready, task["out"]) if "out" in task else speed(trainer, ready)))
 

@@ -24,7 +24,7 @@ TRAIN = "jetloom.training.train:train"
 # For each kind of jet: the batch size, and the jets in an epoch.
 SIZES = {"track": (4000, 800_000), "part": (512, 102_400)} if GPU else {"track": (1000, 7000), "part": (64, 896)}
 MODES = {
-    "gn2": ["flash", "flash compiled", "efficient compiled"] if GPU else ["eager", "compiled"],
+    "gn2": ["flash", "flash compiled"] if GPU else ["eager", "compiled"],
     "part": ["eager", "compiled", "compiled static"] if GPU else ["eager", "compiled"],
     "particlenet": ["eager", "compiled", "compiled static"] if GPU else ["eager", "compiled"],
     "gn1": ["eager"],
@@ -72,7 +72,7 @@ def peak_flops():
 
 def prediction(model):
     """From the Parquet file to probabilities in memory; the faster of two passes."""
-    (tagger, described), seconds = load(WORK / f"{model}-compiled"), []
+    (tagger, described), seconds = load(WORK / f"{model}-best"), []
     stored = Stored(task_of(model)["cache"] / "test.parquet", "cache")
     for _ in range(2):
         start = time.perf_counter()
@@ -81,40 +81,38 @@ def prediction(model):
     return stored.n_rows / min(seconds)
 
 
-def best_peer(model, peers):
-    """Times the peers one by one; with a GPU they have been warming up side by side."""
+def peer_rates(model, modes, warm):
+    """Each mode's result, timed one by one. Those in `warm` have been started already."""
     results = {}
-    for mode in MODES[model]:
-        peer = peers.get((model, mode)) or Peer(model=model, mode=mode, **task_of(model))
-        if peers or peer.wait():
+    for mode in modes:
+        peer = warm.get((model, mode)) or Peer(model=model, mode=mode, **task_of(model))
+        if peer.wait():
             peer.go()
             results[mode] = peer.result()
         else:
             print(f"{NAMES[model]} fails as {mode}: see {peer.log}", file=sys.stderr)
-    mode = max(results, key=lambda mode: results[mode]["rate"])
     every = "; ".join(f"{mode} {found['rate']:.0f} after {found['warm_up']:.0f} s" for mode, found in results.items())
-    return results[mode]["rate"], f"{NAMES[model]}: {every}"
+    return max((found["rate"] for found in results.values()), default=None), f"{NAMES[model]}: {every}"
 
 
 def run(models=tuple(MODES)):
-    peers = {}
+    warm = {}
     if GPU:  # everything compiles at once, and is then timed alone
-        peers = {(m, mode): Peer(model=m, mode=mode, **task_of(m)) for m in models for mode in MODES[m]}
+        warm = {(m, mode): Peer(model=m, mode=mode, **task_of(m)) for m in models for mode in MODES[m]}
         finish(*[start_ours(model, "first", epochs=1, compile=True) for model in models])
-        if failed := [peer.log for peer in peers.values() if not peer.wait()]:
-            raise RuntimeError(f"Some peers failed: {failed}\n{failed[0].read_text()[-2000:]}")
+        for peer in warm.values():
+            peer.wait()
     peak = peak_flops()
     for model in models:
-        if not GPU:
-            finish(start_ours(model, "first", epochs=1, compile=True))
-        (peer, note), (rate, again) = best_peer(model, peers), ours(model, "compiled", compile=True)
+        (peer, note), (rate, again) = peer_rates(model, MODES[model], warm), ours(model, "best", compile=GPU)
         yield Row(f"train {model}", rate, peer, note=note)
-        yield Row(f"train {model} without compiling", ours(model, "plain", compile=False, epochs=2)[0], peer)
-        yield Row(
-            f"compile {model}", read_json(WORK / f"{model}-first" / "model.json")["preparation_seconds"], unit="s"
-        )
-        yield Row(f"compile {model} again", again, unit="s")
-        yield Row(
-            f"share of peak {model}", 100 * rate * flops_per_jet(model) / peak, unit="%", note=f"of {peak:.3g} FLOP/s"
-        )
+        share = 100 * rate * flops_per_jet(model) / peak
+        yield Row(f"share of peak {model}", share, unit="%", note=f"of {peak:.3g} FLOP/s")
         yield Row(f"predict {model}", prediction(model))
+        if GPU:
+            first = read_json(WORK / f"{model}-first" / "model.json")["preparation_seconds"]
+            yield Row(f"compile {model}", first, unit="s", note=f"{again:.0f} s from the cache")
+        else:
+            yield Row(f"train {model}, the peer with our allocator", rate, peer_rates(model, ["allocator"], {})[0])
+    for model in models if GPU else ():
+        yield Row(f"train {model} without compiling", ours(model, "plain", compile=False, epochs=2)[0])

@@ -6,7 +6,7 @@ import pytest
 import torch
 from networks import packed, random_jets
 
-from jetloom.nn.attention import attend, pair_bias
+from jetloom.nn.attention import attend, pair_matrix
 from jetloom.training.packing import Shape
 
 if not (torch.cuda.is_available() or os.environ.get("TRITON_INTERPRET")):
@@ -27,11 +27,9 @@ def example(width, size):
 
 
 def fused(batch, qkv, pairs, dropout=0.0, seed=0):
-    bias = None if pairs is None else pairs.T.to(NARROW).contiguous()
+    bias = None if pairs is None else pair_matrix(pairs.to(NARROW), batch, True)
     seed = torch.tensor([seed], device=DEVICE)
-    return row_attention(
-        qkv.to(NARROW), batch.jet_of_node, bias, batch.own_pair, seed, HEADS, batch.width, dropout
-    ).float()
+    return row_attention(qkv.to(NARROW), batch.jet_of_node, bias, seed, HEADS, batch.width, dropout).float()
 
 
 def assert_near(ours, theirs, inputs):
@@ -45,7 +43,7 @@ def assert_near(ours, theirs, inputs):
 def test_outputs_and_gradients(width, size, biased):
     batch, qkv, pairs = example(width, size)
     batch = type(batch)(**vars(batch) | {"receiver": batch.receiver.long(), "sender": batch.sender.long()})
-    plain = attend(qkv, batch, HEADS, pair_bias(pairs, batch, qkv) if biased else None)
+    plain = attend(qkv, batch, HEADS, pair_matrix(pairs, batch, True) if biased else None)
     assert_near(fused(batch, qkv, pairs if biased else None), plain, [qkv, pairs][: 1 + biased])
 
 

@@ -15,6 +15,7 @@ from torch_geometric.nn import EdgeConv
 from jetloom.models.lorentznet import LorentzNet
 from jetloom.models.part import ParticleTransformer
 from jetloom.models.particlenet import ParticleNet
+from jetloom.nn.dropout import dropout
 from jetloom.nn.norm import BatchNorm
 from jetloom.nn.tagger import Tagger
 from jetloom.training.packing import Shape
@@ -167,3 +168,11 @@ def test_lorentznet_is_invariant_when_the_beams_are_transformed_too():
     network.beams.copy_(torch.tensor(np.array([beams.E, beams.px, beams.py, beams.pz]).T))
     torch.testing.assert_close(run(network, block, change), before, atol=1e-8, rtol=0)
     assert (particles_only - before).abs().max() > 1e-4
+
+
+def test_dropout_is_unbiased_and_independent_between_places_and_calls():
+    kept = torch.stack([dropout(torch.ones(256, 512), 0.1) for _ in range(8)])
+    assert kept.mean().item() == pytest.approx(1, abs=0.002)
+    assert kept.unique().tolist() == pytest.approx([0, 1 / 0.9])
+    for shift in (1, 2, 3, 16, 512, 1024, 256 * 512):
+        assert abs(np.corrcoef(kept.flatten()[shift:], kept.flatten()[:-shift])[0, 1]) < 0.01

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from jetloom.nn import Batch, Network, Outputs
-from jetloom.nn.attention import attend, pair_bias
+from jetloom.nn.attention import attend, pair_matrix
+from jetloom.nn.dropout import Dropout
 from jetloom.nn.layers import with_jet_features
 from jetloom.nn.norm import BatchNorm, Masked, normalised
 from jetloom.nn.segments import gather, segment_softmax, segment_sum
@@ -22,10 +23,10 @@ class ParticleBlock(nn.Module):
         self.heads, self.dropout = heads, dropout
         self.norm, self.qkv, self.out = nn.LayerNorm(width), nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.head_scale, self.residual_scale = nn.Parameter(torch.ones(heads, 1)), nn.Parameter(torch.ones(width))
-        self.after_attention = nn.Sequential(nn.LayerNorm(width), nn.Dropout(dropout))
+        self.after_attention = nn.Sequential(nn.LayerNorm(width), Dropout(dropout))
         self.feed_forward = nn.Sequential(
-            *(nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Dropout(dropout)),
-            *(nn.LayerNorm(4 * width), nn.Linear(4 * width, width), nn.Dropout(dropout)),
+            *(nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), Dropout(dropout)),
+            *(nn.LayerNorm(4 * width), nn.Linear(4 * width, width), Dropout(dropout)),
         )
 
     def forward(self, x: Tensor, batch: Batch, bias: Tensor) -> Tensor:
@@ -84,7 +85,7 @@ class ParticleTransformer(Network):
     def forward(self, batch: Batch) -> Outputs:
         pairs = self.embed_pairs(pair_kinematics(batch.geometry, batch.receiver, batch.sender), batch.pair_mask)
         particles = self.embed(with_jet_features(batch))
-        bias, token = pair_bias(pairs, batch, particles), self.token.expand(batch.n_jets, -1)
+        bias, token = pair_matrix(pairs, batch, mirrored=True), self.token.expand(batch.n_jets, -1)
         for block in self.blocks:
             particles = block(particles, batch, bias)
         for block in self.class_blocks:

@@ -8,8 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from jetloom.nn.batch import Batch
+from jetloom.nn.dropout import dropout
 from jetloom.nn.layers import linear
-from jetloom.nn.segments import gather, segment_sum
+from jetloom.nn.segments import gather
 
 _HAS_TRITON = torch.cuda.is_available() and find_spec("triton") is not None
 if _HAS_TRITON:
@@ -26,37 +27,38 @@ def by_slot(values: Tensor) -> Tensor:
     return values.transpose(1, 2).flatten(2).flatten(0, 1)
 
 
-def pair_matrix(values: Tensor, batch: Batch) -> Tensor:
-    """[P, heads] to [rows, heads, receiver, sender], with zero where no pair is listed."""
-    place = batch.receiver * batch.width + batch.sender % batch.width
-    dense = segment_sum(values * batch.pair_mask[:, None], place, batch.nodes.shape[0] * batch.width)
-    return dense.view(-1, batch.width, batch.width, values.shape[1]).permute(0, 3, 1, 2)
+def pair_matrix(values: Tensor, batch: Batch, mirrored: bool = False) -> Tensor:
+    """[P, heads] to [rows, heads, receiver, sender], zero where no pair is listed. `mirrored` is for unordered pairs."""
+    width, heads, rows = batch.width, values.shape[1], len(batch.nodes) // batch.width
+    row, i, j, real = batch.receiver // width, batch.receiver % width, batch.sender % width, batch.pair_mask
+    if mirrored:
+        twice = (values, values), (row, row), (i, j), (j, i), (real, real & (i != j))
+        values, row, i, j, real = map(torch.cat, twice)
+    row = torch.where(real, row, rows)  # spare pairs land in a row that is then cut off
+    place = (row[:, None] * heads + torch.arange(heads, device=row.device)) * width**2 + (i * width + j)[:, None]
+    dense = values.new_zeros((rows + 1) * heads * width**2).scatter(0, place.flatten(), values.flatten())
+    return dense.view(rows + 1, heads, width, width)[:rows]
 
 
-def _fused(batch: Batch, head_size: int) -> bool:
-    """Whether the Triton kernels serve: on a GPU, in bf16, for sizes that make one tile."""
-    return _HAS_TRITON and torch.is_autocast_enabled("cuda") and batch.width <= 128 and head_size in (16, 32, 64)
+def _within_jets(scores: Tensor, batch: Batch) -> Tensor:
+    return (scores + torch.where(batch.same_jet[:, None], 0.0, -torch.inf)).softmax(dim=-1)
 
 
-def pair_bias(values: Tensor, batch: Batch, nodes: Tensor) -> Tensor:
-    """What `attend` on such `nodes` takes as its bias, from `values` [P, heads] of unordered pairs."""
-    if _fused(batch, nodes.shape[1] // values.shape[1]):
-        return values.T.to(torch.bfloat16).contiguous()
-    lower = pair_matrix(values, batch)
-    return (lower + lower.tril(-1).mT).masked_fill(~batch.same_jet[:, None], -torch.inf).contiguous()
+def attend(qkv: Tensor, batch: Batch, heads: int, bias: Tensor | None = None, dropped: float = 0.0) -> Tensor:
+    """Scaled dot-product attention, from queries, keys and values side by side: [S, 3 * F] to [S, F].
 
-
-def attend(qkv: Tensor, batch: Batch, heads: int, bias: Tensor | None = None, dropout: float = 0.0) -> Tensor:
-    """Scaled dot-product attention, from queries, keys and values side by side: [S, 3 * F] to [S, F]."""
-    if _fused(batch, qkv.shape[1] // (3 * heads)):
-        seed = torch.randint(2**31, (1,), device=qkv.device) if dropout else batch.own_pair
-        attended: Tensor = row_attention(
-            qkv, batch.jet_of_node, bias, batch.own_pair, seed, heads, batch.width, dropout
-        )
+    `bias` is a `pair_matrix` to add to the scores, and `dropped` the dropout on the weights.
+    """
+    size = qkv.shape[1] // (3 * heads)
+    if _HAS_TRITON and qkv.is_cuda and qkv.dtype == torch.bfloat16 and batch.width <= 128 and size in (16, 32, 64):
+        seed = torch.randint(2**31, (1,), device=qkv.device) if dropped else None
+        attended: Tensor = row_attention(qkv, batch.jet_of_node, bias, seed, heads, batch.width, dropped)
         return attended
     query, key, value = (by_row(part, batch, heads) for part in qkv.chunk(3, dim=1))
-    mask = batch.same_jet[:, None] if bias is None else bias
-    return by_slot(functional.scaled_dot_product_attention(query, key, value, mask, dropout))
+    if bias is None and not dropped:
+        return by_slot(functional.scaled_dot_product_attention(query, key, value, batch.same_jet[:, None]))
+    scores = (query * size**-0.5) @ key.mT
+    return by_slot(dropout(_within_jets(scores if bias is None else scores.add_(bias), batch), dropped) @ value)
 
 
 class GATv2(nn.Module):
@@ -85,7 +87,7 @@ class GATv2(nn.Module):
             scores = (joined.view(-1, *self.attention.shape) * self.attention).sum(dim=2)
         else:
             scores = joined @ torch.block_diag(*self.attention).T
-        weights = pair_matrix(scores, batch).masked_fill(~batch.same_jet[:, None], -torch.inf).softmax(dim=-1)
+        weights = _within_jets(pair_matrix(scores, batch), batch)
         return by_slot(weights @ by_row(sent, batch, self.heads)) + self.bias
 
 

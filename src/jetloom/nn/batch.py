@@ -22,7 +22,6 @@ class Batch:
     receiver: Tensor  # [P] slots: the pairs that the network asks for, each node with itself included
     sender: Tensor  # [P]
     pair_mask: Tensor  # [P]
-    own_pair: Tensor  # [S]: the place of the pair (i, i), which (i, j) is j - i after; -1 for an empty slot
     label: Tensor  # [J]
     weight: Tensor  # [J], zero for spare jets
     origin: Tensor  # [S] ATLAS's code; negative where it is not known

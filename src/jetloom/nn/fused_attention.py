@@ -1,7 +1,7 @@
 """Attention within packed rows, as Triton kernels. `attention.attend` has the same in plain torch.
 
 A row is small enough to be one tile, so one program does a whole row and head. The backward pass recomputes the
-weights and needs no atomic addition, and the bias is read from, and its gradient written to, the list of pairs.
+weights, and needs no atomic addition.
 """
 
 from typing import Any
@@ -16,13 +16,11 @@ from torch import Tensor
 def _kernel(  # type: ignore[no-untyped-def]
     qkv,  # [S, 3 * HEADS * SIZE]
     jet_of_node,
-    bias,  # [HEADS, P], of unordered pairs
-    own_pair,
+    bias,  # [rows, HEADS, WIDTH, WIDTH]
     seed,
     out,  # [S, HEADS * SIZE]: the result or, going backward, its gradient
     qkv_gradient,
     bias_gradient,
-    n_pairs,
     HEADS: tl.constexpr,
     SIZE: tl.constexpr,
     WIDTH: tl.constexpr,
@@ -31,28 +29,24 @@ def _kernel(  # type: ignore[no-untyped-def]
     BACKWARD: tl.constexpr,
 ):
     row, head, place = tl.program_id(0) // HEADS, tl.program_id(0) % HEADS, tl.arange(0, WIDTH)
-    slot, column, FEATURES = row * WIDTH + place, head * SIZE + tl.arange(0, SIZE), HEADS * SIZE
+    slot, column = row * WIDTH + place, head * SIZE + tl.arange(0, SIZE)
+    FEATURES: tl.constexpr = HEADS * SIZE
+    narrow: tl.constexpr = qkv.dtype.element_ty
     at = slot.to(tl.int64)[:, None] * (3 * FEATURES) + column[None, :]
     out_at = slot.to(tl.int64)[:, None] * FEATURES + column[None, :]
     query, key, value = tl.load(qkv + at), tl.load(qkv + at + FEATURES), tl.load(qkv + at + 2 * FEATURES)
-    jet, scale, narrow = tl.load(jet_of_node + slot).to(tl.int32), SIZE**-0.5, qkv.dtype.element_ty
-    same, apart = jet[:, None] == jet[None, :], place[:, None] - place[None, :]
+    jet, scale = tl.load(jet_of_node + slot).to(tl.int32), SIZE**-0.5
+    tile, pair = tl.program_id(0).to(tl.int64) * WIDTH * WIDTH, place[:, None] * WIDTH + place[None, :]
 
     scores = tl.dot(query, tl.trans(key)) * scale
     if BIASED:
-        own = tl.load(own_pair + slot).to(tl.int32)
-        listed, pair_at = same & (apart >= 0) & (own >= 0)[:, None], head * n_pairs + own[:, None] - apart
-        lower = tl.load(bias + pair_at, listed, other=0.0)
-        scores += tl.where(apart >= 0, lower, tl.trans(lower)).to(tl.float32)
-    scores = tl.where(same, scores, float("-inf"))
+        scores += tl.load(bias + tile + pair).to(tl.float32)
+    scores = tl.where(jet[:, None] == jet[None, :], scores, float("-inf"))
     weights = tl.exp(scores - tl.max(scores, 1)[:, None])
     weights = weights * (1 / tl.sum(weights, 1))[:, None]
     kept = weights
-    if DROPOUT > 0:
-        # An integer hash (C. Wellons's lowbias32) costs a tenth of Philox.
-        counter = (tl.program_id(0) * WIDTH + place[:, None]) * WIDTH + place[None, :]
-        bits = counter.to(tl.uint32) + tl.load(seed).to(tl.uint32)
-        bits = (bits ^ (bits >> 16)) * 0x7FEB352D
+    if DROPOUT > 0:  # as in `dropout.py`
+        bits = ((tile.to(tl.uint32) + pair.to(tl.uint32)) ^ tl.load(seed).to(tl.uint32)) * 0x7FEB352D
         bits = (bits ^ (bits >> 15)) * 0x846CA68B
         kept = tl.where((bits >> 8).to(tl.float32) >= DROPOUT * 2**24, weights * (1 / (1 - DROPOUT)), 0.0)
 
@@ -66,7 +60,7 @@ def _kernel(  # type: ignore[no-untyped-def]
         tl.store(qkv_gradient + at, (tl.dot(slope, key) * scale).to(narrow))
         tl.store(qkv_gradient + at + FEATURES, (tl.dot(tl.trans(slope), query) * scale).to(narrow))
         if BIASED:
-            tl.store(bias_gradient + pair_at, tl.where(apart > 0, slope + tl.trans(slope), slope), listed)
+            tl.store(bias_gradient + tile + pair, slope)
 
 
 def _launch(tensors: list[Tensor | None], heads: int, width: int, dropout: float, backward: bool) -> None:
@@ -74,7 +68,6 @@ def _launch(tensors: list[Tensor | None], heads: int, width: int, dropout: float
     assert qkv is not None
     _kernel[(len(qkv) // width * heads,)](
         *tensors,
-        0 if bias is None else bias.shape[1],
         HEADS=heads,
         SIZE=qkv.shape[1] // (3 * heads),
         WIDTH=width,
@@ -90,14 +83,13 @@ def row_attention(
     qkv: Tensor,
     jet: Tensor,
     bias: Tensor | None,
-    own_pair: Tensor,
-    seed: Tensor,
+    seed: Tensor | None,
     heads: int,
     width: int,
     dropout: float,
 ) -> Tensor:
     out = _empty_output(qkv)
-    _launch([qkv, jet, bias, own_pair, seed, out, None, None], heads, width, dropout, backward=False)
+    _launch([qkv, jet, bias, seed, out, None, None], heads, width, dropout, backward=False)
     return out
 
 
@@ -107,14 +99,13 @@ def _gradients(
     qkv: Tensor,
     jet: Tensor,
     bias: Tensor | None,
-    own_pair: Tensor,
-    seed: Tensor,
+    seed: Tensor | None,
     heads: int,
     width: int,
     dropout: float,
 ) -> tuple[Tensor, Tensor]:
     found = _empty_gradients(above, qkv, jet, bias)
-    _launch([qkv, jet, bias, own_pair, seed, above, *found], heads, width, dropout, backward=True)
+    _launch([qkv, jet, bias, seed, above, *found], heads, width, dropout, backward=True)
     return found
 
 
@@ -123,17 +114,17 @@ def _empty_output(qkv: Tensor, *_: Any) -> Tensor:
 
 
 def _empty_gradients(above: Tensor, qkv: Tensor, jet: Tensor, bias: Tensor | None, *_: Any) -> tuple[Tensor, Tensor]:
-    return torch.empty_like(qkv), qkv.new_empty(0) if bias is None else torch.zeros_like(bias)
+    return torch.empty_like(qkv), qkv.new_empty(0) if bias is None else torch.empty_like(bias)
 
 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    ctx.save_for_backward(*inputs[:5])
-    ctx.sizes = inputs[5:]
+    ctx.save_for_backward(*inputs[:4])
+    ctx.sizes = inputs[4:]
 
 
 def _backward(ctx: Any, above: Tensor) -> tuple[Tensor | None, ...]:
     qkv, bias = _gradients(above.contiguous(), *ctx.saved_tensors, *ctx.sizes)
-    return qkv, None, bias if ctx.needs_input_grad[2] else None, *[None] * 5
+    return qkv, None, bias if ctx.needs_input_grad[2] else None, *[None] * 4
 
 
 row_attention.register_fake(_empty_output)

@@ -25,7 +25,6 @@ def _fields(shape: Shape, features: tuple[int, int]) -> _Fields:
         "nodes": ((*slots, features[0]), np.float32),
         "jet_of_node": (slots, np.int32),
         "geometry": ((*slots, 0), np.float32),
-        "own_pair": (slots, np.int32),
         "origin": (slots, np.int32),
         "vertex": (slots, np.int32),
         "jets": ((*jets, features[1]), np.float32),
@@ -78,12 +77,14 @@ def pack(block: Block, layout: Layout, pairs: Pairs, first_jet: int = 0, pinned:
     for name in ("jets", "label", "weight"):
         out[name][: len(jets)], out[name][len(jets) :] = getattr(block, name)[jets], 0
     out["jet_mask"][:] = np.arange(layout.shape.jets) < len(jets)
-    out["jet_of_node"][:], out["own_pair"][:] = layout.shape.jets - 1, -1
+    out["jet_of_node"][:] = layout.shape.jets - 1
     out["weight"] *= layout.counts_for_loss
     per_node = block.nodes, block.origin, block.vertex, out["nodes"], out["origin"], out["vertex"]
     _fill_nodes(block.offsets[jets], counts, layout.slots, out["jet_of_node"], *per_node)
     if pairs != "none":
-        n_pairs = _fill_pairs(counts, layout.slots, pairs == "ordered", out["own_pair"], out["receiver"], out["sender"])
+        n_pairs = _fill_pairs(
+            counts, layout.slots, pairs == "ordered", len(out["nodes"]), out["receiver"], out["sender"]
+        )
         out["pair_mask"][:n_pairs], out["pair_mask"][n_pairs:] = True, False
     return Packed(data, layout.shape, features, jets + first_jet, layout.step_jets)
 
@@ -115,7 +116,7 @@ def _fill_nodes(
 
 
 @kernel
-def _fill_pairs(counts: Array, slots: Array, ordered: bool, own_pair: Array, receiver: Array, sender: Array) -> int:
+def _fill_pairs(counts: Array, slots: Array, ordered: bool, n_slots: int, receiver: Array, sender: Array) -> int:
     filled = 0
     for jet in range(len(counts)):
         first = slots[jet]
@@ -124,8 +125,7 @@ def _fill_pairs(counts: Array, slots: Array, ordered: bool, own_pair: Array, rec
             receivers, senders = receiver[filled:], sender[filled:]
             for j in range(size):
                 receivers[j], senders[j] = first + i, first + j
-            own_pair[first + i] = filled + i
             filled += size
     for spare in range(filled, len(receiver)):  # spread out, or their atomic additions would queue at one slot
-        receiver[spare] = sender[spare] = spare % len(own_pair)
+        receiver[spare] = sender[spare] = spare % n_slots
     return filled

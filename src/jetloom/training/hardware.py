@@ -1,6 +1,8 @@
 """The device, the precision, and whether to compile."""
 
+import ctypes
 import os
+import platform
 import shutil
 
 import torch
@@ -9,7 +11,9 @@ from jetloom.errors import JetloomError
 from jetloom.study.models import Training
 
 # Compiling takes up to a minute or two, which a run of this many parameters times nodes seen wins back.
-_WORK_TO_REPAY = {"cuda": 5e13, "cpu": 2e12}
+# On a CPU compiled steps are no faster, so there it is never worth it.
+_WORK_TO_REPAY = 5e13
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 
 
 def choose_device(wanted: str) -> torch.device:
@@ -18,12 +22,21 @@ def choose_device(wanted: str) -> torch.device:
             "`device: cuda` was asked for, and torch finds no GPU. Check the job's resources and driver."
         )
     if wanted == "cpu" or not torch.cuda.is_available():
+        _keep_freed_memory()
         return torch.device("cpu")
     index = int(os.environ.get("LOCAL_RANK", 0))
     if index >= torch.cuda.device_count():
         raise JetloomError(f"`devices` is more than the {torch.cuda.device_count()} GPUs that the job has. Lower it.")
     torch.cuda.set_device(index)
     return torch.device("cuda", index)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the system, and faulting its pages in again can take half of a CPU step."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def uses_bf16(settings: Training, device: torch.device) -> bool:
@@ -33,5 +46,5 @@ def uses_bf16(settings: Training, device: torch.device) -> bool:
 def compiles(settings: Training, device: torch.device, work: float) -> bool:
     if settings.compile != "auto":
         return settings.compile
-    supported = device.type == "cpu" or torch.cuda.get_device_capability(device) >= (7, 0)
-    return supported and work >= _WORK_TO_REPAY[device.type] and shutil.which("g++") is not None
+    supported = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (7, 0)
+    return supported and work >= _WORK_TO_REPAY and shutil.which("gcc") is not None  # Triton builds its launchers

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +18,9 @@ from jetloom.training.hardware import uses_bf16
 from jetloom.training.objectives import Objective
 from jetloom.training.packing import Shape
 from jetloom.training.replay import Replay
+
+# In torch 2.11 mixed-order reductions fail to compile for some stacks of LayerNorms.
+_COMPILER: dict[str, Any] = {"triton.mix_order_reduction": False}
 
 
 class Losses(nn.Module):
@@ -64,7 +68,7 @@ class Steps:
     def prepare(self, example: Packed, compiled: bool) -> None:
         """Compile and record the steps for batches shaped like `example`. The model is left as it was."""
         if compiled:
-            self._losses.compiled = torch.compile(self._losses.plain, dynamic=False)
+            self._losses.compiled = torch.compile(self._losses.plain, dynamic=False, options=_COMPILER)
         self._shape, before = example.shape, deepcopy(self.tagger.state_dict())
         for training in (True, False):
             self.tagger.train(training)
