@@ -47,9 +47,11 @@ class Peer:
 
     def go(self):
         print(file=self._process.stdin, flush=True)
+        return self
 
     def result(self):
-        return json.loads(self._process.communicate()[0].splitlines()[-1])
+        printed = self._process.communicate()[0]
+        return None if self._process.returncode else json.loads(printed.splitlines()[-1])
 
 
 def padded(block, tagger, peer, jets=None):

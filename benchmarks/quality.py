@@ -1,4 +1,4 @@
-"""Quality on simulated jets, for the same jets and steps: ours in bf16, ours in fp32, and the peer, each with 3 seeds."""
+"""Quality on simulated jets, for the same jets and steps: ours in bf16 and fp32, and the peer, with 3 seeds."""
 
 import os
 import subprocess
@@ -66,7 +66,7 @@ def prepared(model):
 
 
 def trained(model, task):
-    """Each variant's validation probabilities by seed, and the seconds that the first seed took with the GPU to itself."""
+    """Each variant's probabilities by seed, and the seconds of the first seed, which has the GPU to itself."""
 
     def ours(variant, seed):
         settings = task["settings"] | ({"compile": True} if variant == "bf16" else {"precision": "fp32"})

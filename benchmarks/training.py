@@ -1,4 +1,4 @@
-"""Training and prediction speed: whole epochs of the real job, validation included, against each peer's best setting."""
+"""Training and prediction speed: whole epochs of the real job, with validation, against each peer's best setting."""
 
 import sys
 import time
@@ -25,7 +25,7 @@ TRAIN = "jetloom.training.train:train"
 SIZES = {"track": (4000, 800_000), "part": (512, 102_400)} if GPU else {"track": (1000, 7000), "part": (64, 896)}
 MODES = {
     "gn2": ["flash", "flash compiled"] if GPU else ["eager", "compiled"],
-    "part": ["eager", "compiled", "compiled static"] if GPU else ["eager", "compiled"],
+    "part": ["eager", "compiled", "compiled static"] if GPU else ["eager", "compiled static"],
     "particlenet": ["eager", "compiled", "compiled static"] if GPU else ["eager", "compiled"],
     "gn1": ["eager"],
 }
@@ -54,7 +54,7 @@ def flops_per_jet(model):
     block = Blocks(Stored(task["cache"] / "train.parquet", "cache"), task["blueprint"].columns, 8).sample()
     size, pairs = 1000 if KIND_OF[model] == "track" else 64, tagger.network.pairs
     layout = next(Packer.suiting(block.counts, size, pairs, fixed=False).layouts(block.counts, np.arange(size)))
-    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+    with FlopCounterMode(display=False) as counter:
         tagger(pack(block, layout, pairs).batch)
     counts = counter.get_flop_counts()["Global"]
     return 3 * sum(counts.get(operation, 0) for operation in (torch.ops.aten.mm, torch.ops.aten.addmm)) / size
@@ -86,9 +86,8 @@ def peer_rates(model, modes, warm):
     results = {}
     for mode in modes:
         peer = warm.get((model, mode)) or Peer(model=model, mode=mode, **task_of(model))
-        if peer.wait():
-            peer.go()
-            results[mode] = peer.result()
+        if peer.wait() and (found := peer.go().result()):
+            results[mode] = found
         else:
             print(f"{NAMES[model]} fails as {mode}: see {peer.log}", file=sys.stderr)
     every = "; ".join(f"{mode} {found['rate']:.0f} after {found['warm_up']:.0f} s" for mode, found in results.items())

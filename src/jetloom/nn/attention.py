@@ -28,7 +28,7 @@ def by_slot(values: Tensor) -> Tensor:
 
 
 def pair_matrix(values: Tensor, batch: Batch, mirrored: bool = False) -> Tensor:
-    """[P, heads] to [rows, heads, receiver, sender], zero where no pair is listed. `mirrored` is for unordered pairs."""
+    """[P, heads] to [rows, heads, receiver, sender], zero where no pair is listed; `mirrored` if unordered."""
     width, heads, rows = batch.width, values.shape[1], len(batch.nodes) // batch.width
     row, i, j, real = batch.receiver // width, batch.receiver % width, batch.sender % width, batch.pair_mask
     if mirrored:

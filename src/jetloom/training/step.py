@@ -1,5 +1,6 @@
 """One step of training or of validation, on the fastest path that the device and the batch allow."""
 
+import warnings
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
@@ -68,6 +69,7 @@ class Steps:
     def prepare(self, example: Packed, compiled: bool) -> None:
         """Compile and record the steps for batches shaped like `example`. The model is left as it was."""
         if compiled:
+            warnings.filterwarnings("ignore", module="torch._inductor")  # advice for whoever writes the network
             self._losses.compiled = torch.compile(self._losses.plain, dynamic=False, options=_COMPILER)
         self._shape, before = example.shape, deepcopy(self.tagger.state_dict())
         for training in (True, False):
