@@ -18,6 +18,13 @@ lint: $(READY)
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
+bench: $(READY) .peers/ready
+	PYTHONPATH=.peers $(BIN)/python -m benchmarks $(SUITES)
+
+.peers/ready: benchmarks/peers.txt | $(READY)
+	$(BIN)/pip install --quiet --no-deps --upgrade --target .peers --requirement $<
+	touch $@
+
 $(READY): pyproject.toml envs/constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint envs/constraints.txt --editable ".[dev]"

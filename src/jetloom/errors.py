@@ -8,6 +8,10 @@ class JetloomError(Exception):
     """A fault in the user's input. The message names the place, the cause and the cure."""
 
 
+class UnreadableError(JetloomError):
+    """A file is missing, damaged or of no kind that can be opened."""
+
+
 def suggest(name: str, valid: Iterable[str]) -> str:
     """Name the nearest valid names, or list the valid ones when none is near.
 

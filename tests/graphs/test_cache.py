@@ -35,7 +35,7 @@ def test_the_cutflow_adds_up_to_what_is_in_the_files(toy_cache):
     sample = about["samples"]["ttbar"]
     left = {level: 2 * steps["read"] - sum(steps.values()) for level, steps in sample["cutflow"]["steps"].items()}
     kept = {"event": len(set(rows.entry.tolist())), "jet": len(rows), "track": len(flat(rows.track_pt))}
-    assert left == kept | {"part": len(flat(rows.part_pt))}
+    assert left == kept | {"file": 1, "part": len(flat(rows.part_pt))}
     assert sample["cutflow"]["steps"]["event"]["read"] == 700
     assert sample["cutflow"]["steps"]["jet"]["prompt electron or muon"] > 0
     assert list(sample["jets"].values()) == [np.bincount(flat(part.label)).tolist() for part in splits(toy_cache)]
@@ -130,7 +130,7 @@ def test_equalising_weights(bins):
 
 def test_a_class_may_name_its_samples_and_a_sample_be_for_evaluation_only(toy_skim, tmp_path):
     classes = FLAVOURS | {"c": {"select": FLAVOURS["c"], "samples": "one"}}
-    samples = {"one": [toy_skim], "two": Skimmed([toy_skim], evaluation_only=True)}
+    samples = {"one": [toy_skim], "two": Skimmed([toy_skim], split="test")}
     train, validation, test = splits(cache_of(tmp_path, samples, classes))
     assert not ak.any(ak.concatenate([train.sample, validation.sample]))
     assert set(test.label[test.sample == 1].tolist()) == {0, 2}

@@ -57,7 +57,7 @@ def scores(tagger, block, **packing):
     return found
 
 
-@pytest.mark.parametrize("name", [*ARCHITECTURES, "networks:GeometricNet"])
+@pytest.mark.parametrize("name", [*(name for name in ARCHITECTURES if name != "stored"), "networks:GeometricNet"])
 @torch.no_grad()
 def test_scores_do_not_depend_on_packing_batch_size_or_node_order(name):
     torch.manual_seed(0)

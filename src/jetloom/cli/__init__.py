@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(study.run)
 app.command()(study.init)
+app.command()(files.inspect)
 app.command()(files.skim)
 app.command(hidden=True)(study.job)
 
@@ -23,5 +24,5 @@ app.command(hidden=True)(study.job)
 def main() -> None:
     try:
         app(prog_name="jetloom")
-    except (JetloomError, PermissionError, IsADirectoryError) as error:
+    except (JetloomError, PermissionError, IsADirectoryError, FileNotFoundError) as error:
         sys.exit(f"Error: {error}")

@@ -1,8 +1,11 @@
 """Commands on users' files."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -18,6 +21,8 @@ def skim(
     radius: Annotated[float | None, typer.Option(min=0.01, help="Of large_r's anti-kT.")] = None,
     constituents: Annotated[bool, typer.Option(help="Write the part_* columns.")] = True,
     smear: Annotated[bool, typer.Option(help="Smear impact parameters that Delphes stored as exact.")] = True,
+    ntuple: Annotated[Path | None, typer.Option(help="A YAML file with a flat ntuple's mapping.")] = None,
+    skip_unreadable: Annotated[bool, typer.Option(help="Leave out, and count, files that cannot be read.")] = False,
 ) -> None:
     """Skim and label jets, one row for each."""
     from jetloom.cutflow import READ
@@ -29,8 +34,42 @@ def skim(
         raise JetloomError(f"{out} is one of the files to skim. Give --out another name.")
     chosen = RECIPES[recipe]
     selection = replace(chosen.selection, cut=select or chosen.selection.cut)
-    cutflow = skim_files(files, out, recipe, Reading(jets, chosen.large_r, constituents, smear), radius, selection)
-    read = {level: steps[READ] for level, steps in cutflow.steps.items()}
-    print(f"{out}: {cutflow.left('jet'):,} of {read['jet']:,} jets, from {read['event']:,} events")
+    reading = Reading(jets, chosen.large_r, constituents, smear, _mapping(ntuple) if ntuple else None)
+    cutflow = skim_files(files, out, recipe, reading, radius, selection, skip_unreadable=skip_unreadable)
+    read = {level: cutflow.steps.get(level, {}).get(READ, 0) for level in ("jet", "event")}
+    kept = cutflow.left("jet") if read["jet"] else 0
+    print(f"{out}: {kept:,} of {read['jet']:,} jets, from {read['event']:,} entries of {cutflow.left('file')} files")
     for note, count in cutflow.notes.items():
         print(f"  {count:,} {note}")
+
+
+def _mapping(path: Path) -> dict[str, Any]:
+    from jetloom.study.document import Document
+    from jetloom.study.samples import Ntuple
+
+    return Document().read(path).validate(Ntuple).model_dump()
+
+
+def inspect(
+    file: str, study: Annotated[bool, typer.Option("--study", help="Print a study that runs on it.")] = False
+) -> None:
+    """Say what is in a file."""
+    from jetloom.inspection.draft import draft_study
+    from jetloom.inspection.summary import summary
+    from jetloom.inspection.survey import survey
+
+    with _library_output_to_stderr():
+        found = survey(file)
+    print(draft_study(found) if study else summary(found))
+
+
+@contextmanager
+def _library_output_to_stderr() -> Iterator[None]:
+    """fastjet prints its banner from C++, and it must not land in a study that is being saved."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

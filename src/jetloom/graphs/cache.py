@@ -17,8 +17,10 @@ from jetloom.graphs.classify import Classifier
 from jetloom.graphs.split import TRAIN, VALIDATION, refuse_duplicates
 from jetloom.graphs.store import Stored, writing
 from jetloom.graphs.weights import Binning, equalising_weights
+from jetloom.physics import hashing
 from jetloom.ragged import Array
 from jetloom.study.expressions import parse
+from jetloom.study.recipes import FLAGS, STORED_SPLIT
 from jetloom.study.tables import SPLITS
 from jetloom.table import Table
 
@@ -29,7 +31,7 @@ class Skimmed:
 
     skims: list[Path]
     cross_section: float | None = None
-    evaluation_only: bool = False
+    split: str | None = None
 
 
 @dataclass
@@ -39,6 +41,7 @@ class _Survey:
     counts: Array  # [splits, classes]
     cutflow: Cutflow = field(default_factory=Cutflow)
     files: list[dict[str, Any]] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
     labels: list[Array] = field(default_factory=list)  # of training jets
     spectra: list[Array] = field(default_factory=list)
 
@@ -59,13 +62,15 @@ def build_cache(
             survey = surveys[name]
             about = _normalisation(name, sample, survey.files)
             for table in _chunks(sample, columns):
-                table = classifier(table, name, sample.evaluation_only, survey.cutflow)
+                table = classifier(table, name, sample.split, survey.cutflow)
                 train_weight = weights[table["label"], binning.index(_spectra(table, reweight))].astype(np.float32)
                 survey.cutflow.note(
                     "training jets of weight zero, in a reweighting bin that some class does not reach",
                     (table["split"] == TRAIN) & (train_weight == 0),
                 )
                 side = table.scalars.pop("split")
+                for own in {*FLAGS, STORED_SPLIT}.difference(columns):
+                    table.scalars.pop(own, None)
                 table.scalars.update(
                     sample=np.full(table.n_rows, number, np.int16),
                     weight=table["weight"] * about["cross_section"] / about["sum_of_weights"],
@@ -75,25 +80,27 @@ def build_cache(
                     writer.write(table.keep(side == index))
             jets = {split: survey.counts[index].tolist() for index, split in enumerate(SPLITS)}
             described[name] = about | {"jets": jets, "cutflow": survey.cutflow.stored(), "files": survey.files}
+            described[name]["skipped"] = survey.skipped
         for split, writer in zip(SPLITS, writers, strict=True):
             edges = {text: edges.tolist() for text, edges in zip(reweight, binning.edges, strict=True)}
             writer.metadata = {"split": split, "classes": classes, "samples": described, "reweighting_edges": edges}
             writer.metadata["features"] = classifier.features
 
 
-def _chunks(sample: Skimmed, columns: list[str]) -> Iterator[Table]:
-    for path in sample.skims:
-        yield from _open(path, columns).chunks(columns)
-
-
-def _open(path: Path, columns: list[str]) -> Stored:
-    skim = Stored(path, "skim")
+def _own_columns(skim: Stored, columns: list[str]) -> list[str]:
+    """`columns`, and the flags and split that only some samples may have."""
     if missing := [name for name in columns if name not in skim.names]:
         raise JetloomError(
-            f"{skim.metadata['files'][0]['path']} gives no {missing[0]}, and the first file of its sample does. "
-            "Put files of another kind in a sample of their own."
+            f"{skim.metadata['files'][0]['path']} gives no {missing[0]}, which the study uses or its sample's first "
+            "file has. Put files of another kind in a sample of their own."
         )
-    return skim
+    return [*columns, *(name for name in (*FLAGS, STORED_SPLIT) if name in skim.names and name not in columns)]
+
+
+def _chunks(sample: Skimmed, columns: list[str]) -> Iterator[Table]:
+    for skim in (Stored(path, "skim") for path in sample.skims):
+        if skim.metadata["files"]:
+            yield from skim.chunks(_own_columns(skim, columns))
 
 
 def _spectra(table: Table, reweight: list[str]) -> Array:
@@ -102,25 +109,37 @@ def _spectra(table: Table, reweight: list[str]) -> Array:
 
 def _survey(name: str, sample: Skimmed, columns: list[str], classifier: Classifier, reweight: list[str]) -> _Survey:
     survey = _Survey(np.zeros((len(SPLITS), len(classifier.classes)), np.int64))
-    deciding = sorted(classifier.columns(reweight).intersection(columns))
-    event_ids, with_jets = [], 0
-    for path in sample.skims:
-        skim = _open(path, columns)
+    identities, with_jets = [], 0
+    for skim in (Stored(path, "skim") for path in sample.skims):
         survey.cutflow.add(skim.metadata["cutflow"])
         survey.files += skim.metadata["files"]
-        events = skim.read(["event_id", "entry"])
-        event_ids.append(events["event_id"][np.unique(events["entry"], return_index=True)[1]])
+        survey.skipped += skim.metadata["skipped"]
+        if not skim.metadata["files"]:
+            continue
+        identities.append(_identities(skim))
+        deciding = classifier.columns(_own_columns(skim, columns), reweight)
         entries = []
         for chunk in skim.chunks(deciding):
-            table = classifier(chunk, name, sample.evaluation_only, Cutflow())
+            table = classifier(chunk, name, sample.split, Cutflow())
             np.add.at(survey.counts, (table["split"], table["label"]), 1)
             entries.append(table["entry"])
             survey.labels.append(table["label"][table["split"] == TRAIN])
             survey.spectra.append(_spectra(table, reweight)[:, table["split"] == TRAIN])
         with_jets += len(np.unique(np.concatenate(entries)))
-    refuse_duplicates(name, [file["path"] for file in survey.files], event_ids)
+    if not survey.files:
+        raise JetloomError(f"No file of sample {name!r} can be read. {survey.skipped[0]}")
+    refuse_duplicates(name, [file["path"] for file in survey.files], identities)
     survey.cutflow.count("event", "no jet is kept", survey.cutflow.left("event") - with_jets)
     return survey
+
+
+def _identities(skim: Stored) -> Array:
+    """One for each entry. Event numbers recur among an event's jets and between productions, so with them, an entry
+    is a copy only if its first jet is the same too."""
+    jets = skim.read(["event_id", "entry", "pt", "eta"])
+    first = jets.take(np.unique(jets["entry"], return_index=True)[1])
+    measured = [] if skim.metadata["files"][0]["generator_record"] else [first["pt"], first["eta"]]
+    return hashing.mix(first["event_id"], *measured)
 
 
 def _refuse_empty(classes: list[str], counts: Any, surveys: dict[str, _Survey]) -> None:

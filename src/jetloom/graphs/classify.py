@@ -6,12 +6,12 @@ import numpy as np
 
 from jetloom.cutflow import Cutflow
 from jetloom.errors import JetloomError
-from jetloom.graphs.selection import select_jets, select_nodes
-from jetloom.graphs.split import TEST, split_of
+from jetloom.graphs.selection import TRACKLESS, select_jets, select_nodes
+from jetloom.graphs.split import split_of
 from jetloom.ragged import Array
 from jetloom.study.expressions import parse
-from jetloom.study.recipes import FLAGS, Selection
-from jetloom.study.tables import Class, Split
+from jetloom.study.recipes import FLAGS, STORED_SPLIT, Selection
+from jetloom.study.tables import SPLITS, Class, Split
 from jetloom.table import Table, node_kind
 
 
@@ -24,15 +24,17 @@ class Classifier:
     classes: dict[str, Class]
     split: Split
 
-    def columns(self, also: list[str]) -> set[str]:
-        """The skim's columns that decide a jet's class and split and the expressions in `also`."""
+    def columns(self, available: list[str], also: list[str]) -> list[str]:
+        """Those of the skim's columns that decide a jet's class and split, and the expressions in `also`."""
         texts = [self.selection.cut, *(each.select for each in self.classes.values()), *also]
         texts += [text for nodes in self.selection.nodes.values() for text in (*nodes.cuts, nodes.order)]
         texts += self.features.values()
         named = {column for text in texts if text for column in parse(text).columns}
-        return named | {"event_id", "entry", *FLAGS, *(f"{kind}_pt" for kind in self.selection.nodes)}
+        named |= {"event_id", "entry", STORED_SPLIT, *FLAGS}
+        named.update({node_kind(name): name for name in available if node_kind(name)}.values())  # one of each kind
+        return [name for name in available if name in named]
 
-    def __call__(self, table: Table, sample: str, evaluation_only: bool, cutflow: Cutflow) -> Table:
+    def __call__(self, table: Table, sample: str, split: str | None, cutflow: Cutflow) -> Table:
         """The jets that pass, with `label` and `split` as places in the classes and in SPLITS."""
         early = self._needed_by_node_cuts()
         table = self._add_features(table, [name for name in self.features if name in early])
@@ -41,7 +43,7 @@ class Classifier:
         table = select_jets(table, self.selection, cutflow)
         for flag, reason in FLAGS.items():
             if flag in table.scalars:
-                table = cutflow.cut_jets(table, reason, ~table[flag])
+                table = cutflow.cut_jets(table, reason, table[flag] == 0)
         table = table.with_column("label", self._labels(table, sample))
         table = cutflow.cut_jets(table, "in no class", table["label"] >= 0)
         for name in self.features:
@@ -50,8 +52,12 @@ class Classifier:
                     f"The feature {name} = {self.features[name]} is not finite {bad} times in sample {sample!r}. "
                     "Guard it, as with maximum() or where()."
                 )
-        split = np.full(table.n_rows, TEST, np.int8) if evaluation_only else split_of(table["event_id"], self.split)
-        return table.with_column("split", split)
+        if "track" in table.nodes:
+            cutflow.note(TRACKLESS, table.nodes["track"].counts == 0)
+        if split:
+            return table.with_column("split", np.full(table.n_rows, SPLITS.index(split), np.int8))
+        stored = self.split.stored and STORED_SPLIT in table.scalars
+        return table.with_column("split", table[STORED_SPLIT] if stored else split_of(table["event_id"], self.split))
 
     def _needed_by_node_cuts(self) -> set[str]:
         texts = [text for nodes in self.selection.nodes.values() for text in (*nodes.cuts, nodes.order) if text]

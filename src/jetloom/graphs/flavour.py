@@ -1,4 +1,4 @@
-"""The `flavour` recipe: a file's own small-R jets, with tracks and labels by distance."""
+"""The `flavour` recipe: a file's own jets, with the tracks and labels that it stores, or else those by distance."""
 
 from jetloom.graphs.rows import Jets, members
 from jetloom.physics.kinematics import nearest

@@ -1,6 +1,7 @@
 """From events and the jets that a recipe found in them to rows of the graph table."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from jetloom.ragged import Array, Columns, Ragged
 from jetloom.readers.records import KINEMATICS, Events
 from jetloom.table import Table
 
-NOT_FINITE = "a value that is not finite"
+NOT_FINITE, NO_ERRORS = "a value that is not finite", "an impact parameter with no positive error"
 
 
 @dataclass(frozen=True)
@@ -48,33 +49,45 @@ def jet_table(events: Events, found: Jets, file_id: int, first_entry: int, cutfl
         if source is None or kind not in found.links:
             continue
         links = found.links[kind]
-        links = links.descending(source["pt"][links["index"]])
+        if "pt" in source:
+            links = links.descending(source["pt"][links["index"]])
         nodes = source.pick(links["index"], links.offsets)
         if "particle" in nodes:
             link = nodes.columns.pop("particle")
             assert events.particles is not None
             nodes = nodes.with_columns(**track_truth(link, event[nodes.row], nodes.offsets, events.particles))
-        table = table.with_nodes(kind, derive(kind, nodes, scalars))
+        nodes = derive(kind, nodes, scalars)
+        table = table.with_nodes(kind, nodes.descending(nodes["pt"]) if "pt" in nodes and "pt" not in source else nodes)
         cutflow.count(kind, READ, nodes.n_items)
 
-    table = cutflow.cut_jets(table, NOT_FINITE, _finite({name: table[name] for name in (*KINEMATICS, "weight")}))
-    for kind in list(table.nodes):
-        table = cutflow.cut_nodes(table, kind, NOT_FINITE, _finite(table.nodes[kind].columns))
+    table = cutflow.cut_jets(
+        table, NOT_FINITE, _finite({name: table[name] for name in (*KINEMATICS, "weight")}, table.n_rows)
+    )
+    if tracks := table.nodes.get("track"):
+        unmeasured = [tracks[name] <= 0 for name in ("d0_error", "z0_error", "z0_sin_theta_error") if name in tracks]
+        table = cutflow.cut_nodes(table, "track", NO_ERRORS, ~_any(unmeasured, tracks.n_items))
+    for kind, nodes in table.nodes.items():
+        table = cutflow.cut_nodes(table, kind, NOT_FINITE, _finite(nodes.columns, nodes.n_items))
+    cutflow.note("jets with a stored value that is not finite", ~_finite(table.scalars, table.n_rows))
     return table
 
 
-def _finite(columns: Columns) -> Array:
-    finite: Array = np.logical_and.reduce(
-        [np.isfinite(values) for values in columns.values() if values.dtype.kind == "f"]
-    )
-    return finite
+def _any(flags: list[Array], size: int) -> Array:
+    return reduce(np.logical_or, flags, np.zeros(size, bool))
+
+
+def _finite(columns: Columns, size: int) -> Array:
+    floats = [values for values in columns.values() if values.dtype.kind == "f"]
+    return ~_any([~finite for finite in map(np.isfinite, floats) if not finite.all()], size)
 
 
 def event_ids(events: Events) -> Array:
     """What identifies each event, whatever its file is called and whichever detector saw it: its generator record.
 
-    Without one, it is what was measured.
+    Without one, it is the run and event numbers, and without those, what was measured.
     """
+    if events.identity is not None:
+        return events.identity.view(np.int64)
     if (particles := events.particles) is not None:
         hashes = hashing.mix(particles["pid"].astype(np.int64) << 32 | particles["pt"].view(np.uint32))
         ids = hashing.row_hashes(particles, hashes * (particles["pid"] != 0))

@@ -7,6 +7,8 @@ from jetloom.study.expressions import parse
 from jetloom.study.recipes import Selection
 from jetloom.table import Table
 
+TRACKLESS = "jets without a track"
+
 
 def select_nodes(table: Table, selection: Selection, cutflow: Cutflow) -> Table:
     for kind, wanted in selection.nodes.items():

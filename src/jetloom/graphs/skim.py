@@ -1,5 +1,7 @@
 """The skim: read each event once, label its jets, and write one row for each."""
 
+import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from jetloom.cutflow import READ, Cutflow
-from jetloom.errors import JetloomError, suggest
+from jetloom.errors import JetloomError, UnreadableError, suggest
 from jetloom.graphs.columns import skim_columns
 from jetloom.graphs.flavour import flavour_jets
 from jetloom.graphs.rows import Jets, jet_table
-from jetloom.graphs.selection import select_jets, select_nodes
+from jetloom.graphs.selection import TRACKLESS, select_jets, select_nodes
 from jetloom.graphs.store import writing
 from jetloom.physics.ancestry import annotate
 from jetloom.readers import open_source
@@ -31,12 +33,16 @@ def skim(
     radius: float | None = None,
     selection: Selection | None = None,
     chunk_entries: int | None = None,
+    skip_unreadable: bool = False,
 ) -> Cutflow:
     """Skim `files` into `out`. Without a `selection`, every jet that the recipe finds is kept, with all its nodes."""
-    cutflow, provenance = Cutflow(), dict[int, dict[str, Any]]()
-    first_columns = None
+    cutflow, provenance, first_columns = Cutflow(), dict[int, dict[str, Any]](), None
+    skipped = [fault for path in files if skip_unreadable and (fault := _fault_in(path, reading, radius))]
+    readable = [path for path in files if path not in dict(skipped)]
+    cutflow.count("file", READ, len(files))
+    cutflow.count("file", "unreadable, and skipped", len(skipped))
     with writing(out, "skim") as writer:
-        for path in files:
+        for path in readable:
             with open_source(path, reading) as source:
                 if source.file_id in provenance:
                     raise JetloomError(
@@ -44,13 +50,36 @@ def skim(
                     )
                 columns = skim_columns(source.contents, RECIPES[recipe], reading)
                 if differing := set(columns) ^ set(first_columns := first_columns or columns):
-                    raise JetloomError(f"{path} and {files[0]} differ in {min(differing)}. Skim them separately.")
+                    raise JetloomError(f"{path} and {readable[0]} differ in {min(differing)}. Skim them separately.")
                 wanted = _checked(selection or Selection(), columns, path)
                 about = provenance[source.file_id] = _describe(source)
                 for table in _tables(source, _finder(source, radius), chunk_entries, cutflow, about):
-                    writer.write(select_jets(select_nodes(table, wanted, cutflow), wanted, cutflow))
+                    table = select_jets(select_nodes(table, wanted, cutflow), wanted, cutflow)
+                    if "track" in table.nodes and selection:
+                        cutflow.note(TRACKLESS, table.nodes["track"].counts == 0)
+                    writer.write(table)
+                about["sum_of_weights"] = source.sum_of_weights() or about["sum_of_weights"]
+        if not readable:
+            writer.write(Table(0, {"entry": np.zeros(0, np.int64)}))
         writer.metadata = {"recipe": recipe, "files": list(provenance.values()), "cutflow": cutflow.stored()}
+        writer.metadata["skipped"] = [reason for _, reason in skipped]
     return cutflow
+
+
+def first_jets(source: Source, entries: int, cutflow: Cutflow) -> Table:
+    """The jets of a file's first entries, unselected."""
+    return next(_tables(source, _finder(source, None), entries, cutflow, _describe(source)))
+
+
+def _fault_in(path: str, reading: Reading, radius: float | None) -> tuple[str, str] | None:
+    """A trial reading, since damage may be anywhere, and half a file must not reach the skim."""
+    try:
+        with open_source(path, reading) as source:
+            deque(_tables(source, _finder(source, radius), None, Cutflow(), _describe(source)), maxlen=0)
+    except UnreadableError as error:
+        print(f"Skipping: {error}", file=sys.stderr)
+        return path, str(error)
+    return None
 
 
 def _checked(selection: Selection, columns: list[str], path: str) -> Selection:
@@ -64,11 +93,15 @@ def _checked(selection: Selection, columns: list[str], path: str) -> Selection:
 
 def _describe(source: Source) -> dict[str, Any]:
     about = {"path": source.path, "file_id": source.file_id, "format": source.format, "events": source.n_entries}
-    return about | {"sum_of_weights": 0.0, "details": source.provenance()}
+    return about | {
+        "sum_of_weights": 0.0,
+        "generator_record": source.contents.particles,
+        "details": source.provenance(),
+    }
 
 
 def _finder(source: Source, radius: float | None) -> Callable[[Events], Jets]:
-    if not source.reading.large_r:
+    if not (source.reading.large_r and source.clusters):
         return flavour_jets
     from jetloom.graphs import large_r  # fastjet takes a while to load
 

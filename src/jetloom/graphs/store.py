@@ -57,13 +57,19 @@ class Writer:
         self._waiting: list[Any] = []
 
     def write(self, table: Table) -> None:
+        try:
+            self._write(table)
+        except OSError as error:
+            raise JetloomError(f"Cannot write to {self._path.parent}: {error}. Free some space there.") from error
+
+    def _write(self, table: Table) -> None:
         stored = to_arrow(table)
         if self._file is None:
             # Dictionaries make float columns larger, and no reader here uses statistics.
             self._file = pq.ParquetWriter(
                 self._path, stored.schema, compression="lz4", use_dictionary=False, write_statistics=False
             )
-        self._waiting.append(stored.select(self._file.schema.names))
+        self._waiting.append(stored.select(self._file.schema.names).cast(self._file.schema))
         if (rows := sum(map(len, self._waiting))) >= ROW_GROUP:
             waiting, ready = pa.concat_tables(self._waiting), rows - rows % ROW_GROUP
             self._file.write_table(waiting[:ready], ROW_GROUP)

@@ -45,5 +45,6 @@ ARCHITECTURES = {
     "particlenet_lite": Architecture(
         "jetloom.models.particlenet:ParticleNet", _PARTICLES, geometry=_PLACE, options=_LITE
     ),
+    "stored": Architecture("jetloom.models.stored:StoredScore", (), needs_nodes=False),
     "mlp": Architecture("jetloom.models.mlp:MLP", _JET, needs_nodes=False),
 }

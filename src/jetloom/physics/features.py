@@ -27,6 +27,18 @@ def _signed(value: Array, error: Array, side: Array) -> Array:
     return np.where(side * value < 0, -significance, significance)
 
 
+# Ways to pt, eta and phi, for files that store something else. The first that can be used is.
+_BASICS: list[tuple[str, Callable[..., Array]]] = [
+    ("pt", lambda px, py: np.hypot(px, py)),
+    ("eta", lambda pz, pt: np.arcsinh(pz / pt)),
+    ("eta", lambda theta: -np.log(np.tan(theta / 2))),
+    ("eta", lambda deta, jet_eta: jet_eta + deta),
+    ("pt", lambda qoverp, eta: 1 / np.abs(qoverp * np.cosh(eta))),
+    ("phi", lambda px, py: np.arctan2(py, px)),
+    ("phi", lambda dphi, jet_phi: wrap(jet_phi + dphi)),
+    ("charge", lambda qoverp: np.sign(qoverp)),
+    ("mass", lambda energy, pt, eta: np.sqrt(np.maximum(energy**2 - (pt * np.cosh(eta)) ** 2, 0))),
+]
 _PLACE: Formulas = {
     "deta": lambda eta, jet_eta: eta - jet_eta,
     "dphi": lambda phi, jet_phi: wrap(phi - jet_phi),
@@ -55,14 +67,13 @@ FORMULAS: dict[str, Formulas] = {
 }
 
 
-def derivable(kind: str, measured: Iterable[str]) -> dict[str, list[str]]:
-    """The features that can be added to the `measured` ones, in order, each with its ingredients."""
+def derivable(kind: str, measured: Iterable[str]) -> dict[str, Callable[..., Array]]:
+    """The features that can be added to the `measured` ones, in order, each with its formula."""
     known, found = {*measured, *_JET}, {}
-    for name, formula in FORMULAS[kind].items():
-        needs = list(inspect.signature(formula).parameters)
-        if name not in known and known.issuperset(needs):
+    for name, formula in [*_BASICS, *FORMULAS[kind].items()]:
+        if name not in known and known.issuperset(inspect.signature(formula).parameters):
             known.add(name)
-            found[name] = needs
+            found[name] = formula
     return found
 
 
@@ -71,6 +82,7 @@ def derive(kind: str, nodes: Ragged, jets: Columns) -> Ragged:
     known = nodes.columns | {name: jets[name.removeprefix("jet_")][nodes.row] for name in _JET}
     added = derivable(kind, nodes.columns)
     with np.errstate(all="ignore"):  # the skim drops and counts what is not finite
-        for name, needs in added.items():
-            known[name] = FORMULAS[kind][name](*(known[need] for need in needs)).astype(np.float32, copy=False)
+        for name, formula in added.items():
+            needs = inspect.signature(formula).parameters
+            known[name] = formula(*(known[need] for need in needs)).astype(np.float32, copy=False)
     return nodes.with_columns(**{name: known[name] for name in added})

@@ -55,7 +55,12 @@ def origin_flags(jets: Ragged, particles: Ragged, radius: float) -> Columns:
     pileup = complete[jets.row] & (count_per_jet(jet, jets.n_items, stable["pt"]) < 0.25 * jets["pt"])
 
     from_decay = stable["above"] & (species.HADRON | species.TAU) > 0
-    prompt = np.flatnonzero((stable["kind"] & species.LEPTON > 0) & ~from_decay & (jet >= 0))
-    lepton: Array = np.zeros(jets.n_items, bool)
-    lepton[jet[prompt[stable["pt"][prompt] > 0.5 * jets["pt"][jet[prompt]]]]] = True
-    return {"is_prompt_lepton": lepton, "is_pileup": pileup}
+    leptons = stable.keep((stable["kind"] & species.LEPTON > 0) & ~from_decay)
+    return {"is_prompt_lepton": prompt_lepton_flags(jets, leptons, radius), "is_pileup": pileup}
+
+
+def prompt_lepton_flags(jets: Ragged, leptons: Ragged, radius: float) -> Array:
+    """Whether over half of each jet's pT is one of the prompt `leptons`."""
+    jet = nearest(jets, leptons, radius)
+    flags: Array = count_per_jet(jet, jets.n_items, leptons["pt"] > 0.5 * np.append(jets["pt"], np.inf)[jet]) > 0
+    return flags

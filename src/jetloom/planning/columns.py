@@ -1,17 +1,14 @@
 """The columns that a study may use, and which of them are truth."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from jetloom.errors import JetloomError, suggest
+from jetloom.readers.records import KINEMATICS
 from jetloom.study.expressions import parse
 from jetloom.study.load import Loaded
-from jetloom.study.recipes import BOOKKEEPING, FLAGS, TRACK_TRUTH
+from jetloom.study.recipes import CACHE_COLUMNS, is_truth
 from jetloom.table import node_kind
-
-_ADDED_BY_CACHE = ("label", "sample", "split", "train_weight")
-_TRUTH = re.compile(r"truth|^Ghost|label|flavou?r|^gen|^n[BC]Hadrons", re.IGNORECASE)
 
 
 @dataclass
@@ -20,6 +17,7 @@ class Catalogue:
 
     sources: dict[str, frozenset[str]]
     lacking: dict[str, str] = field(default_factory=dict)  # columns of some samples only, and one that lacks each
+    labels: set[str] = field(default_factory=set)  # stored columns that classes are made from
 
     def require(self, names: Iterable[str]) -> None:
         for name in sorted(names):
@@ -39,12 +37,13 @@ class Catalogue:
                 f"{text!r} has a value for each {expression.kind}, where one for each {kind or 'jet'} is needed. "
                 f"Reduce it, as with sum() or count(); such a feature is named {expression.kind}_*."
             )
-        self.require([f"{kind}_pt"] if kind else [])
+        if kind and not any(node_kind(name) == kind for name in self.sources):
+            raise JetloomError(f"The samples have no {kind}_* columns. Remove this.")
 
     def truth_behind(self, names: Iterable[str]) -> list[str]:
         """The truth and bookkeeping columns that these depend on."""
         found = frozenset().union(*(self.sources[name] for name in names))
-        return sorted(name for name in found if name in (*BOOKKEEPING, *FLAGS, *TRACK_TRUTH) or _TRUTH.search(name))
+        return sorted(name for name in found if is_truth(name) or name in self.labels)
 
 
 def catalogue_of(loaded: Loaded, skims: dict[str, list[str]]) -> Catalogue:
@@ -56,7 +55,7 @@ def catalogue_of(loaded: Loaded, skims: dict[str, list[str]]) -> Catalogue:
 
     for name, text in study.graphs.features.items():
         with at("graphs", "features", name):
-            if name in every or name in catalogue.sources or name in _ADDED_BY_CACHE or not name.isidentifier():
+            if name in every or name in catalogue.sources or name in CACHE_COLUMNS or not name.isidentifier():
                 raise JetloomError("A feature needs a name of letters, digits and _ that no column has. Rename it.")
             catalogue.check(text, node_kind(name))
             catalogue.sources[name] = frozenset().union(*(catalogue.sources[used] for used in parse(text).columns))
@@ -72,6 +71,8 @@ def catalogue_of(loaded: Loaded, skims: dict[str, list[str]]) -> Catalogue:
     for name, wanted in study.classes.items():
         with at("classes", name):
             catalogue.check(wanted.select)
+            used = set().union(*(catalogue.sources[column] for column in parse(wanted.select).columns))
+            catalogue.labels |= {column for column in used if not node_kind(column) and column not in KINEMATICS}
             require_names("sample", wanted.samples or [], study.samples)
     return catalogue
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from jetloom.files import write_text
 from jetloom.planning.code import Code
+from jetloom.planning.paths import is_remote, state_of
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,21 @@ class Jobs:
         """The fingerprint covers the `arguments`, the function's code, the jobs it comes `after`, the sizes and times
         of the users' `files`, and `also`."""
         function, arguments = STAGES[stage].function, to_jsonable_python(arguments)
-        stats = {path: Path(path).stat() for path in files}
         upstream = [path for job in after for path in job.outputs]
-        state = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()]
+        state = {path: state_of(path) for path in files}
         identity = [arguments, self.code.digest(function.partition(":")[0]), upstream, state, also]
         slug = re.sub(r"[^A-Za-z0-9]+", "_", title)[:40].strip("_") or stage
         key = f"{slug}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]}"
         call = {"function": function, "arguments": arguments, "processes": processes}
-        job = Job(stage, key, title, self.results / "work" / stage / key, call, [*upstream, *stats], threads)
+        job = Job(
+            stage,
+            key,
+            title,
+            self.results / "work" / stage / key,
+            call,
+            [*upstream, *filterfalse(is_remote, state)],
+            threads,
+        )
         arguments["out"] = str(job.out if STAGES[stage].files else self.results)
         return self.by_key.setdefault((stage, key), job)
 

@@ -1,23 +1,51 @@
 """Users' paths and glob patterns."""
 
 import glob
+import os
 from pathlib import Path
+
+import fsspec
 
 from jetloom.errors import JetloomError
 
 
 def expand(patterns: list[str], folders: tuple[Path, ...]) -> list[str]:
-    """The files that the patterns match, each pattern in the first of `folders` where it matches any."""
-    found: dict[Path, str] = {}
+    """The files that the patterns match, each local pattern in the first of `folders` where it matches any."""
+    found: dict[str, str] = {}
     for pattern in patterns:
-        matches = next(filter(None, (_matches(pattern, folder) for folder in folders)), None)
+        remote = is_remote(pattern)
+        matches = (
+            _remote_matches(pattern) if remote else next(filter(None, (_matches(pattern, f) for f in folders)), [])
+        )
         if not matches:
-            raise JetloomError(f"No file matches {pattern!r}, in {' or '.join(map(str, folders))}. Check the path.")
-        for path in matches:
-            if (real := path.resolve()) in found:
+            places = "" if remote else f", in {' or '.join(map(str, folders))}"
+            raise JetloomError(f"No file matches {pattern!r}{places}. Check the path.")
+        for path in map(str, matches):
+            if (real := path if remote else os.path.realpath(path)) in found:
                 raise JetloomError(f"{path} is listed twice, once as {found[real]}. List each file once.")
-            found[real] = str(path)
+            found[real] = path
     return list(found.values())
+
+
+def is_remote(path: str) -> bool:
+    return "://" in path
+
+
+def state_of(path: str) -> tuple[int, str]:
+    """A file's size and time."""
+    if not is_remote(path):
+        stat = Path(path).stat()
+        return stat.st_size, str(stat.st_mtime_ns)
+    system, inner = fsspec.url_to_fs(path)
+    return system.size(inner), str(system.modified(inner))
+
+
+def _remote_matches(pattern: str) -> list[str]:
+    try:
+        system, inner = fsspec.url_to_fs(pattern)
+        return [pattern.removesuffix(inner) + path for path in sorted(system.glob(inner))]
+    except (OSError, ValueError, ImportError) as error:
+        raise JetloomError(f"{pattern} cannot be listed: {error}. Check the address and your credentials.") from error
 
 
 def _matches(pattern: str, folder: Path) -> list[Path]:

@@ -41,7 +41,7 @@ def plan_study(loaded: Loaded) -> Plan:
     selection = study.graphs.selection(columns)
 
     samples = {
-        name: {"skims": [job.out for job in skims[name].jobs]} | sample.model_dump(exclude={"files", "simulate"})
+        name: {"skims": [job.out for job in skims[name].jobs]} | sample.model_dump(include={"cross_section", "split"})
         for name, sample in study.samples.items()
     }
     classifier = {"selection": selection, "classes": study.classes} | study.graphs.model_dump(

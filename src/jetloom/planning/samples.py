@@ -1,15 +1,18 @@
 """The jobs that make each sample's skims, and the columns that those will have."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from jetloom.errors import UnreadableError
 from jetloom.graphs.columns import skim_columns
 from jetloom.planning.jobs import Job, Jobs
 from jetloom.planning.paths import expand
 from jetloom.planning.simulations import plan_simulations
 from jetloom.readers import open_source
 from jetloom.readers.delphes import USUAL_CONTENTS
-from jetloom.readers.records import Reading
+from jetloom.readers.records import Contents, Reading
 from jetloom.readers.toy import Toy
 from jetloom.study.load import Loaded
 from jetloom.study.recipes import RECIPES
@@ -24,8 +27,9 @@ class Skims:
 def plan_skims(name: str, loaded: Loaded, jobs: Jobs) -> Skims:
     sample, graphs = loaded.study.samples[name], loaded.study.graphs
     recipe = RECIPES[graphs.recipe]
-    reading = Reading(graphs.jets, recipe.large_r, graphs.constituents, graphs.smear)
-    arguments = {"recipe": graphs.recipe, "reading": reading, "radius": graphs.radius}
+    mapping = sample.ntuple.model_dump() if sample.ntuple else None
+    reading = Reading(graphs.jets, recipe.large_r, graphs.constituents, graphs.smear, mapping)
+    arguments: dict[str, Any] = {"recipe": graphs.recipe, "reading": reading, "radius": graphs.radius}
     if sample.simulate:
         made = plan_simulations(name, sample.simulate, loaded, jobs)
         skims = [jobs.add("skim", job.title, arguments | {"files": job.outputs}, after=[job]) for job in made]
@@ -33,7 +37,16 @@ def plan_skims(name: str, loaded: Loaded, jobs: Jobs) -> Skims:
     else:
         with loaded.document.at("samples", name, "files"):
             paths = expand(sample.files, loaded.folders)
-            with open_source(paths[0], reading) as source:
-                contents = source.contents
+            contents = _contents(paths if sample.skip_unreadable else paths[:1], reading)
+        arguments["skip_unreadable"] = sample.skip_unreadable
         skims = [jobs.add("skim", Path(path).stem, arguments | {"files": [path]}, files=[path]) for path in paths]
     return Skims(skims, skim_columns(contents, recipe, reading))
+
+
+def _contents(paths: list[str], reading: Reading) -> Contents:
+    """Of the first of these files that can be opened."""
+    for path in paths[:-1]:
+        with suppress(UnreadableError), open_source(path, reading) as source:
+            return source.contents
+    with open_source(paths[-1], reading) as source:
+        return source.contents

@@ -5,19 +5,35 @@ from contextlib import contextmanager
 
 from jetloom.errors import JetloomError
 from jetloom.readers.delphes import Delphes
+from jetloom.readers.ftag import FlavourTagging
+from jetloom.readers.jetclass import JetClass
+from jetloom.readers.nanoaod import NanoAOD
+from jetloom.readers.ntuple import Ntuple
+from jetloom.readers.physlite import Physlite
 from jetloom.readers.records import Reading, Source
-from jetloom.readers.root import open_root, tree_names
+from jetloom.readers.stores import Store, open_stores
+from jetloom.readers.top_reference import TopReference
 from jetloom.readers.toy import Toy
 
-ROOT_FORMATS = (Toy, Delphes)
+FORMATS: tuple[type[Source], ...] = (Toy, Delphes, NanoAOD, Physlite, JetClass, FlavourTagging, TopReference)
+
+
+def recognise(stores: list[Store], reading: Reading) -> tuple[type[Source], Store] | None:
+    if reading.ntuple:  # of several trees, the one with the jets
+        stores = sorted(stores, key=lambda store: reading.ntuple["columns"]["pt"] not in store.depths)  # type: ignore[index]
+    readers = [Ntuple] if reading.ntuple else FORMATS
+    return next(((reader, store) for reader in readers for store in stores if reader.recognises(store, reading)), None)
 
 
 @contextmanager
 def open_source(path: str, reading: Reading) -> Iterator[Source]:
-    with open_root(path) as file:
-        for reader in ROOT_FORMATS:
-            if reader.recognises(file):
-                yield reader(path, file, reading)
-                return
-        trees = ", ".join(tree_names(file)) or "no tree"
-        raise JetloomError(f"{path} holds {trees}, not the output of Delphes or of the toy detector. Check the path.")
+    with open_stores(path) as stores:
+        if not (found := recognise(stores, reading)):
+            names = ", ".join(store.name for store in stores)
+            if reading.ntuple:
+                raise JetloomError(f"{path} has no tree {reading.ntuple['tree']!r}. Choose from: {names}.")
+            raise JetloomError(
+                f"{path} has no jets of a known format in {names}. For a flat ntuple, `jetloom inspect --study` drafts "
+                "the `ntuple` mapping that it needs."
+            )
+        yield found[0](found[1], reading)

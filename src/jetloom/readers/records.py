@@ -1,11 +1,14 @@
 """What every reader gives: the same records, in GeV and mm, with ATLAS's sign for d0."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from jetloom.cutflow import Cutflow
+from jetloom.errors import JetloomError, suggest
 from jetloom.ragged import Array, Ragged
+from jetloom.readers.stores import Store
 
 KINEMATICS = ("pt", "eta", "phi", "mass")
 
@@ -18,6 +21,7 @@ class Reading:
     large_r: bool = False
     constituents: bool = True
     smear: bool = True  # smear impact parameters that are stored as exact
+    ntuple: dict[str, Any] | None = None  # a flat ntuple's mapping
 
     @property
     def stored_jets(self) -> bool:
@@ -49,18 +53,42 @@ class Events:
     parts: Ragged | None = None
     particles: Ragged | None = None
     links: dict[str, Ragged] = field(default_factory=dict)
+    identity: Array | None = None  # a hash of the run and event numbers, where those identify an event
 
 
 class Source(ABC):
     """An open file of one format."""
 
     format: ClassVar[str]
-    path: str
-    reading: Reading
-    file_id: int
-    n_entries: int
+    usual_recipe: ClassVar[str] = "flavour"
+    clusters: ClassVar[bool] = False  # whether `parts` describe whole events, so that jets can be made from them
+    units = "GeV, mm"
+    rows_are_jets = False
+    chunk_entries = 5000
     contents: Contents
-    chunk_entries: int = 1000
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, store: Store, reading: Reading) -> bool: ...
+
+    @classmethod
+    def jet_collections(cls, store: Store) -> list[str]:
+        return []
+
+    def __init__(self, store: Store, reading: Reading) -> None:
+        self.store, self.reading = store, reading
+        self.path, self.file_id, self.n_entries = store.path, store.file_id, store.n_entries
+        if reading.jets is not None:
+            self.choose_jets(reading.jets)
+
+    def choose_jets(self, usual: str) -> str:
+        wanted, names = self.reading.jets or usual, self.jet_collections(self.store)
+        if wanted not in names:
+            cure = (
+                f"{suggest(wanted, names)} Name one with `jets` (--jets)." if names else "It has none to choose from."
+            )
+            raise JetloomError(f"{self.path} has no jet collection {wanted!r}. {cure}")
+        return wanted
 
     @abstractmethod
     def read(self, start: int, stop: int, cutflow: Cutflow) -> Events:
@@ -69,3 +97,15 @@ class Source(ABC):
     def provenance(self) -> dict[str, Any]:
         """What the reader found out about the file; `cross_section` is in pb."""
         return {}
+
+    def sum_of_weights(self) -> float | None:
+        """Of the events generated, if the file records it; otherwise its own events' weights are summed."""
+        return None
+
+    def multiplicities(self, entries: int) -> dict[str, float]:
+        """The mean size of each collection, over at most so many entries."""
+        stop, names = min(entries, self.n_entries), [name for name, depth in self.store.depths.items() if depth == 1]
+        of_pt = {
+            match[1]: match[0] for name in names if (match := re.fullmatch(r"(\w+?)(_|AuxDyn\.)(pt|qOverP)", name))
+        }
+        return {collection: len(self.store.flat(name, 0, stop)) / stop for collection, name in of_pt.items() if stop}

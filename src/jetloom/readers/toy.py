@@ -11,25 +11,12 @@ import numpy as np
 import uproot
 
 from jetloom.cutflow import Cutflow
-from jetloom.errors import JetloomError, suggest
 from jetloom.files import check_stamp, stamp, whole
 from jetloom.ragged import Ragged
+from jetloom.readers.columns import ATLAS_HITS, read_ragged
 from jetloom.readers.records import KINEMATICS, Contents, Events, Reading, Source
-from jetloom.readers.root import file_id
+from jetloom.readers.stores import Store, Tree
 
-HIT_COUNTS = (
-    "n_pixel_hits",
-    "n_sct_hits",
-    "n_innermost_hits",
-    "n_next_to_innermost_hits",
-    "n_innermost_shared",
-    "n_innermost_split",
-    "n_pixel_shared",
-    "n_pixel_split",
-    "n_sct_shared",
-    "n_pixel_holes",
-    "n_sct_holes",
-)
 _MEASURED = ("pt", "eta", "phi", "charge", "d0", "z0", "lepton_id")
 _ERRORS = ("d0_error", "z0_error", "phi_error", "theta_error", "qoverp_error")
 _PARTICLE = ("pid", "status", "mother", *KINEMATICS, "x", "y", "z")
@@ -38,34 +25,35 @@ _METADATA = "jetloom"
 
 class Toy(Source):
     format = "toy"
-    contents = Contents(track=(*_MEASURED, *_ERRORS, *HIT_COUNTS), part=KINEMATICS, particles=True)
+    contents = Contents(track=(*_MEASURED, *_ERRORS, *ATLAS_HITS), part=KINEMATICS, particles=True)
 
-    @staticmethod
-    def recognises(file: Any) -> bool:
-        return _METADATA in file
+    clusters, chunk_entries = True, 1000
+    store: Tree
 
-    def __init__(self, path: str, file: Any, reading: Reading) -> None:
-        self.path, self.reading, self.file_id = path, reading, file_id(file)
-        self._metadata = json.loads(file[_METADATA])
-        check_stamp(self._metadata, "toy", path)
-        if reading.jets not in (None, "Jet"):
-            raise JetloomError(f"{path} has no jet collection {reading.jets!r}. {suggest(str(reading.jets), ['Jet'])}")
-        self._tree = file["Events"]
-        self.n_entries = self._tree.num_entries
+    @classmethod
+    def recognises(cls, store: Store, reading: Reading) -> bool:
+        return isinstance(store, Tree) and _METADATA in store.file
+
+    @classmethod
+    def jet_collections(cls, store: Store) -> list[str]:
+        return ["Jet"]
+
+    def __init__(self, store: Store, reading: Reading) -> None:
+        super().__init__(store, reading)
+        self._metadata = json.loads(self.store.file[_METADATA])
+        check_stamp(self._metadata, "toy", self.path)
 
     def provenance(self) -> dict[str, Any]:
         return dict(self._metadata["simulation"])
 
     def read(self, start: int, stop: int, cutflow: Cutflow) -> Events:
         def collection(name: str, fields: Iterable[str]) -> Ragged:
-            arrays = {field: self._tree[f"{name}_{field}"].array(None, start, stop) for field in fields}
-            counts = self._tree[f"n{name}"].array(None, start, stop, library="np")
-            return Ragged.from_counts(counts, {field: ak.flatten(array).to_numpy() for field, array in arrays.items()})
+            return read_ragged(self.store, {field: f"{name}_{field}" for field in fields}, start, stop)
 
         jets, towers = collection("Jet", KINEMATICS), collection("Tower", (*KINEMATICS, "jet"))
         owner = np.where(towers["jet"] >= 0, jets.offsets[towers.row] + towers["jet"], -1)
         return Events(
-            weight=self._tree["weight"].array(None, start, stop, library="np"),
+            weight=self.store.flat("weight", start, stop),
             jets=jets if self.reading.stored_jets else None,
             tracks=collection("Track", (*self.contents.track, "particle")),
             parts=towers.only(*KINEMATICS),

@@ -1,5 +1,6 @@
 """What each recipe selects by default, and the columns that it adds to a file's own."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,16 @@ GHOST_COUNTS = ("GhostHBosonsCount", "GhostBHadronsFinalCount", "GhostCHadronsFi
 # Jets with one of these flags are in skims, and in no cache.
 FLAGS = {"is_prompt_lepton": "prompt electron or muon", "is_pileup": "no hard-scatter origin"}
 TRACK_TRUTH = ("track_origin", "track_vertex")
+CACHE_COLUMNS = ("label", "sample", "split", "train_weight")
+STORED_SPLIT = "stored_split"  # a data set's own split: 0 for training, 1 for validation, 2 for test
+_TRUTH = re.compile(
+    r"truth|Ghost.*(Hadron|Boson|Tau|Quark)|label|flavou?r|flav$|(^|_)gen|n[BC]Hadrons|is_?signal", re.I
+)
+
+
+def is_truth(column: str) -> bool:
+    """Whether a detector could not have measured it, as far as its name tells."""
+    return column in (*BOOKKEEPING, *FLAGS, *TRACK_TRUTH, STORED_SPLIT) or _TRUTH.search(column) is not None
 
 
 @dataclass(frozen=True)

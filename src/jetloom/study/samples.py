@@ -1,10 +1,11 @@
 """The study's `samples`."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from jetloom.study.base import OneOrMore, Section
+from jetloom.study.recipes import CACHE_COLUMNS
 
 MAX_EVENTS = 10**9
 Texts = Annotated[list[str], OneOrMore]
@@ -34,11 +35,32 @@ class Simulation(Section):
         return self
 
 
+class Ntuple(Section):
+    tree: str | None = Field(default=None, description="By default, the one that has the jets.")
+    energy: Literal["GeV", "MeV", "TeV"] = Field(description="The file's unit.")
+    length: Literal["mm", "cm", "um", "m"] = Field(default="mm", description="The file's unit.")
+    d0_sign: Literal["atlas", "opposite"] = Field(default="atlas", description="CMS's is `atlas`; Delphes's is not.")
+    columns: dict[str, str] = Field(description="The branch of each column.")
+
+    @model_validator(mode="after")
+    def _has_jets(self) -> Self:
+        if not {"pt", "eta"} <= self.columns.keys():
+            raise ValueError("`columns` needs the branches of the jets' pt and eta.")
+        for name in self.columns:
+            if name in (*CACHE_COLUMNS, "file_id", "entry", "jet_index", "event_id") or not name.isidentifier():
+                raise ValueError(f"A column cannot be called {name!r}. Choose another name, such as truth_label.")
+        return self
+
+
 class Sample(Section):
     files: Texts = Field(default=[], description="Paths or glob patterns.")
     simulate: Simulation | None = None
     cross_section: PositiveFloat | None = Field(default=None, description="In pb. By default Pythia's, or 1 for files.")
-    evaluation_only: bool = Field(default=False, description="Put every event in the test split.")
+    split: Literal["train", "validation", "test"] | None = Field(
+        default=None, description="Put every event in this split; `test` makes a sample for evaluation only."
+    )
+    ntuple: Ntuple | None = Field(default=None, description="The mapping of a flat ntuple.")
+    skip_unreadable: bool = Field(default=False, description="Leave out, and count, files that cannot be read.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -17,8 +17,8 @@ SIZES = get_args(Size)
 class Study(Section):
     name: Name = Field(description="The folder under results/. By default, the file's name.")
     title: str | None = Field(default=None, description="The report's heading.")
-    size: Size = "small"
-    seed: NonNegativeInt = Field(default=1, lt=2**31)
+    size: Size = Field(default="small", description="As --size.")
+    seed: NonNegativeInt = Field(default=1, lt=2**31, description="Of the simulations and the trainings.")
     samples: dict[Name, Sample] = Field(min_length=1)
     graphs: Graphs = Graphs()
     classes: dict[Name, Class] = Field(min_length=2, max_length=1000)

@@ -24,6 +24,7 @@ class Nodes(Section):
 class Split(Section):
     validation: float = Field(default=0.1, gt=0, lt=1)
     test: float = Field(default=0.2, gt=0, lt=1)
+    stored: bool = Field(default=True, description="Use a data set's own split, where its files have one.")
 
     @model_validator(mode="after")
     def _leaves_some(self) -> Self:

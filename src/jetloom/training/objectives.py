@@ -65,6 +65,7 @@ class SharedVertex(Task):
     def losses(self, logits: Tensor, batch: Batch) -> Tensor:
         vertex = batch.vertex[batch.receiver]
         shared = (vertex == batch.vertex[batch.sender]) & (vertex >= 0)
+        shared &= (batch.origin[batch.receiver] > int(Origin.Fake)) & (batch.origin[batch.sender] > int(Origin.Fake))
         return functional.binary_cross_entropy_with_logits(logits, shared.to(logits.dtype), reduction="none")
 
 

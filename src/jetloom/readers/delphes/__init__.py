@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from jetloom.cutflow import Cutflow
-from jetloom.errors import JetloomError, suggest
 from jetloom.ragged import Array, Ragged
-from jetloom.readers.delphes.clones import Clones
+from jetloom.readers.delphes.clones import Clones, collections_of
 from jetloom.readers.delphes.parts import PART_COLUMNS, Parts
 from jetloom.readers.delphes.tracks import TRACK_COLUMNS, Tracks
 from jetloom.readers.records import Contents, Events, Reading, Source
-from jetloom.readers.root import file_id
+from jetloom.readers.stores import Store, Tree
 
 # What a card did is found out from this many events at the file's start, so it cannot depend on the chunks read.
 PROBE_ENTRIES = 20
@@ -25,21 +24,26 @@ _CHUNK_BYTES = 150e6  # of all branches, inflated; about a tenth is read
 class Delphes(Source):
     format = "delphes"
 
-    @staticmethod
-    def recognises(file: Any) -> bool:
-        return "Delphes" in file
+    clusters = True
+    store: Tree
 
-    def __init__(self, path: str, file: Any, reading: Reading) -> None:
-        self._simulation: dict[str, Any] = json.loads(file.get(SIMULATION_KEY, "{}"))
-        self.path, self.reading, self.file_id = path, reading, self._simulation.pop("file_id", file_id(file))
-        tree = file["Delphes"]
-        self.n_entries = tree.num_entries
+    @classmethod
+    def recognises(cls, store: Store, reading: Reading) -> bool:
+        return isinstance(store, Tree) and store.name == "Delphes"
+
+    @classmethod
+    def jet_collections(cls, store: Store) -> list[str]:
+        assert isinstance(store, Tree)
+        return [name for name, clones in collections_of(store).items() if clones.kind == "Jet"]
+
+    def __init__(self, store: Store, reading: Reading) -> None:
+        super().__init__(store, reading)
+        path, tree = self.path, self.store.tree
+        self._simulation: dict[str, Any] = json.loads(self.store.file.get(SIMULATION_KEY, "{}"))
+        self.file_id = self._simulation.pop("file_id", self.file_id)
         self.chunk_entries = int(_CHUNK_BYTES * self.n_entries / max(tree.member("fTotBytes"), 1)) + 1
         self._probe = min(PROBE_ENTRIES, self.n_entries)
-        self.collections: dict[str, Clones] = {}
-        for branch in tree.branches:
-            if branch.member("fClonesName", none_if_missing=True):
-                self.collections.setdefault(branch.name, Clones(path, tree, branch))
+        self.collections = collections_of(self.store)
 
         self._particles = self._first("GenParticle", "Particle")
         self._jets = self._choose_jets()
@@ -58,17 +62,14 @@ class Delphes(Source):
         return next((found[name] for name in (*preferred, *found) if name in found), None)
 
     def _choose_jets(self) -> Clones | None:
-        names = [name for name, clones in self.collections.items() if clones.kind == "Jet"]
-        wanted = self.reading.jets
-        if wanted is not None and wanted not in names:
-            raise JetloomError(f"{self.path} has no jet collection {wanted!r}. {suggest(wanted, names)}")
-        reconstructed = [name for name in names if not name.startswith("Gen")]
-        if wanted is None and ("Jet" in names or len(reconstructed) == 1):
-            wanted = "Jet" if "Jet" in names else reconstructed[0]
-        if wanted is None and self.reading.stored_jets:
-            cure = f"Name one with `jets` (--jets): {', '.join(names)}." if names else "Write one with the card."
-            raise JetloomError(f"{self.path} has no jet collection called Jet. {cure}")
-        return self.collections[wanted] if wanted else None
+        """Where jets are only clustered, stored ones still tell which objects they are made of."""
+        names = [name for name in self.jet_collections(self.store) if not name.startswith("Gen")]
+        usual = names[0] if len(names) == 1 else "Jet"
+        return self.collections[self.choose_jets(usual)] if self.reading.stored_jets or usual in names else None
+
+    def multiplicities(self, entries: int) -> dict[str, float]:
+        stop = min(entries, self.n_entries)
+        return {name: clones.read(0, stop).n_items / stop for name, clones in self.collections.items() if stop}
 
     def provenance(self) -> dict[str, Any]:
         found: dict[str, Any] = {"jets": self._jets.name} if self._jets and self.reading.stored_jets else {}

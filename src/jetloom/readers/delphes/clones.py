@@ -11,6 +11,7 @@ import numpy as np
 
 from jetloom.errors import JetloomError, suggest
 from jetloom.ragged import Array, Ragged, kernel, offsets_of
+from jetloom.readers.stores import Tree
 
 ID_BITS = 0xFFFFFF  # the top byte of a unique ID numbers the process that wrote it, and references lack it
 
@@ -66,6 +67,15 @@ class Clones:
         if self._last_basket.get(field, (-1,))[0] != number:
             self._last_basket[field] = number, _payload(self._branches[field], number)
         return self._last_basket[field][1]
+
+
+def collections_of(store: Tree) -> dict[str, Clones]:
+    """By name; of two with one name, the first."""
+    found: dict[str, Clones] = {}
+    for branch in store.tree.branches:
+        if branch.member("fClonesName", none_if_missing=True):
+            found.setdefault(branch.name, Clones(store.path, store.tree, branch))
+    return found
 
 
 def _payload(branch: Any, number: int) -> Any:

@@ -1,0 +1,1 @@
+"""What is in a file, and a study that runs on it."""
