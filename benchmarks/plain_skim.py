@@ -30,7 +30,9 @@ def jets_of(path):
     sizes = ak.num(particles).to_numpy()
     starts, code = sizes.cumsum() - sizes, abs(ak.flatten(particles.PID).to_numpy())
     mother = ak.flatten(ak.where(particles.M1 < 0, -1, particles.M1 + starts)).to_numpy()
-    quark = np.where((code > 100) & (code // 100 % 100 != code // 10 % 10), np.maximum(code // 1000 % 10, code // 100 % 10), 0)
+    quark = np.where(
+        (code > 100) & (code // 100 % 100 != code // 10 % 10), np.maximum(code // 1000 % 10, code // 100 % 10), 0
+    )
     kind = np.where(code == 15, 15, quark * ((quark >= 4) & (code // 10 % 10 > 0)))
     last = kind > 0
     last[mother[(mother >= 0) & (kind == kind[mother])]] = False

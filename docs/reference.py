@@ -39,7 +39,9 @@ def row(name, field):
 def page():
     lines = ["# The keys of a study", "", "Where a key takes a list, one value will do."]
     for title, section in SECTIONS.items():
-        fields = {k: v for k, v in section.model_fields.items() if section is not Model or k not in Training.model_fields}
+        fields = {
+            k: v for k, v in section.model_fields.items() if section is not Model or k not in Training.model_fields
+        }
         lines += ["", f"## {title}", "", "| key | default | |", "|---|---|---|", *map(row, fields, fields.values())]
     return "\n".join(lines) + "\n"
 

@@ -53,4 +53,6 @@ def test_the_example_mapping_plans(tmp_path, monkeypatch):
     shutil.copy(STOCK.with_name("ntuple_mev.root"), "ntuples")
     rest = "classes: {h: GhostHBosonsCount == 1, q: GhostHBosonsCount == 0}\nmodels: {net: {architecture: gn1}}\n"
     Path("study.yaml").write_text(example("files.md", "yaml") + rest)
-    assert "track_d0" not in plan_study(load_study([Path("study.yaml")])).report.call["arguments"]["missing_inputs"]["net"]
+    assert (
+        "track_d0" not in plan_study(load_study([Path("study.yaml")])).report.call["arguments"]["missing_inputs"]["net"]
+    )

@@ -1,4 +1,5 @@
-// Makes ntuple_mev.root, an ATLAS-like ntuple of random numbers: root -b -q make_ntuple.C
+// Makes ntuple_mev.root, an ATLAS-like ntuple of random numbers:
+//   root -b -q -e 'gInterpreter->GenerateDictionary("vector<vector<float> >", "vector")' make_ntuple.C
 // uproot cannot write vector<vector<float>>.
 #include <vector>
 

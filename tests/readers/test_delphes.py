@@ -34,6 +34,16 @@ def test_baskets_hold_what_uproot_reads(start, stop):
             assert ours.counts.tolist() == ak.num(theirs).tolist()
 
 
+@pytest.mark.parametrize(("start", "stop"), [(0, 24), (3, 4), (5, 5)])
+def test_references_are_what_uproot_reads(start, stop):
+    with open_source(str(STOCK), Reading()) as source, uproot.open(STOCK) as file:
+        many = ak.flatten(file["Delphes/Jet.Constituents"].array().refs[start:stop])
+        ours = source.collections["Jet"].references("Constituents", start, stop)
+        assert (ours["id"].tolist(), ours.counts.tolist()) == (ak.flatten(many).tolist(), ak.num(many).tolist())
+        single = ak.flatten(file["Delphes/Track.Particle"].array().ref[start:stop])
+        assert source.collections["Track"].references("Particle", start, stop)["id"].tolist() == single.tolist()
+
+
 def test_constituents_add_up_to_their_jets(tmp_path):
     rows = skimmed(PILEUP, tmp_path)
     assert vector_sum_pt(rows) == pytest.approx(flat(rows.pt), rel=1e-4)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import uproot
-from helpers import STOCK, cache_of, flat, skimmed
+from helpers import PILEUP, STOCK, cache_of, flat, skimmed
 
 from jetloom.errors import JetloomError
 from jetloom.graphs.skim import skim
@@ -45,7 +45,10 @@ def test_a_mev_ntuple_of_events_with_nested_vectors(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"track_d0": "trk_btaglp_d0"}, "no numeric branch.*'trk_btagIp_d0'"), ({"track_d0": "fatjet_pt"}, "levels of lists")],
+    [
+        ({"track_d0": "trk_btaglp_d0"}, "no numeric branch.*'trk_btagIp_d0'"),
+        ({"track_d0": "fatjet_pt"}, "levels of lists"),
+    ],
 )
 def test_a_wrong_mapping(change, message, tmp_path):
     with pytest.raises(JetloomError, match=message):
@@ -63,15 +66,23 @@ def test_rows_of_jets_share_their_event_and_bad_values_are_counted(make, tmp_pat
     rows = skimmed(tmp_path / "jets.root", tmp_path, ntuple=mapping(columns))
     assert (rows.pt.tolist(), ak.num(rows.track_d0).tolist()) == ([50, 70, 80], [1, 0, 1])
     assert rows.event_id[0] == rows.event_id[1] != rows.event_id[2]
-    assert list(Stored(tmp_path / "skim.parquet", "skim").metadata["cutflow"]["steps"]["track"].values()) == [5, 1, 1, 1]
+    assert list(Stored(tmp_path / "skim.parquet", "skim").metadata["cutflow"]["steps"]["track"].values()) == [
+        5,
+        1,
+        1,
+        1,
+    ]
 
 
+@pytest.mark.filterwarnings("ignore:serializing objects with pickle")
 @pytest.mark.parametrize("layout", ["table", "fixed"])
 def test_the_top_reference_table_with_its_own_split(layout, tmp_path):
     rng = np.random.default_rng(0)
     p = rng.normal([100, 0, 0], 10, (90, 6, 3)) * (np.arange(6) < rng.integers(2, 7, 90)[:, None])[:, :, None]
     vectors = np.concatenate([np.linalg.norm(p, axis=2, keepdims=True), p], axis=2).astype("f4")
-    frame = pd.DataFrame(vectors.reshape(90, -1), columns=[f"{c}_{n}" for n in range(6) for c in ("E", "PX", "PY", "PZ")])
+    frame = pd.DataFrame(
+        vectors.reshape(90, -1), columns=[f"{c}_{n}" for n in range(6) for c in ("E", "PX", "PY", "PZ")]
+    )
     frame = frame.assign(ttv=np.repeat([0, 1, 2], [50, 30, 10]), is_signal_new=np.arange(90) % 2)
     frame.to_hdf(tmp_path / "top.h5", key="table", format=layout, complib="blosc", complevel=5)
     rows = skimmed(tmp_path / "top.h5", tmp_path, "large_r", 40)
@@ -80,7 +91,11 @@ def test_the_top_reference_table_with_its_own_split(layout, tmp_path):
     assert ak.num(rows.part_pt).tolist() == (vectors[:, :, 0] > 0).sum(axis=1).tolist()
     classes = {"top": "is_signal_new == 1", "qcd": "is_signal_new == 0"}
     cache = cache_of(tmp_path / "cache", {"top": [tmp_path / "skim.parquet"]}, classes)
-    assert [Stored(cache / f"{split}.parquet", "cache").n_rows for split in ("train", "test", "validation")] == [50, 30, 10]
+    assert [Stored(cache / f"{split}.parquet", "cache").n_rows for split in ("train", "test", "validation")] == [
+        50,
+        30,
+        10,
+    ]
 
 
 def damaged(data):
@@ -101,10 +116,10 @@ def test_an_unreadable_file_stops_the_skim_unless_skipping_is_asked_for(spoil, m
     bad, out = tmp_path / "bad.root", tmp_path / "out" / "skim.parquet"
     bad.write_bytes(spoil(STOCK.read_bytes()))
     with pytest.raises(JetloomError, match=f"bad.root.*{message}"):
-        skim([str(STOCK), str(bad)], out, "flavour", Reading())
+        skim([str(PILEUP), str(bad)], out, "flavour", Reading())
     assert not list(out.parent.iterdir())
-    counted = skim([str(STOCK), str(bad)], out, "flavour", Reading(), skip_unreadable=True)
-    assert (counted.steps["file"]["unreadable, and skipped"], counted.left("event")) == (1, 24)
+    counted = skim([str(PILEUP), str(bad)], out, "flavour", Reading(), skip_unreadable=True)
+    assert (counted.steps["file"]["unreadable, and skipped"], counted.left("event")) == (1, 8)
 
 
 def test_a_skipped_file_is_an_empty_shard_of_the_cache(toy_skim, tmp_path):

@@ -54,7 +54,9 @@ def test_pfnano_links_are_coffeas_and_lengths_are_mm(public, tmp_path):
     with warnings.catch_warnings(action="ignore"):
         from coffea.nanoevents import NanoEventsFactory, PFNanoAODSchema
 
-        events = NanoEventsFactory.from_root({str(public / "cms/pfnano.root"): "Events"}, schemaclass=PFNanoAODSchema).events()
+        events = NanoEventsFactory.from_root(
+            {str(public / "cms/pfnano.root"): "Events"}, schemaclass=PFNanoAODSchema
+        ).events()
         links = ak.flatten(events.Jet.constituents)
         pt, d0, error, charge = (links.pf[name] for name in ("pt", "d0", "d0Err", "charge"))
         cms_sign = flat(links.btagSip3dSig[(charge != 0) & (error > 0)][ak.argsort(-pt[(charge != 0) & (error > 0)])])
@@ -71,7 +73,11 @@ def test_pfnano_links_are_coffeas_and_lengths_are_mm(public, tmp_path):
     ("one", "twin", "columns"),
     [
         ("cms/pfnano.root", "rntuple/pfnano_rntuple.root", ["pt", "track_d0", "part_pt", "event_id"]),
-        ("jetclass/JetClassII_example.root", "jetclass/JetClassII_example.parquet", ["pt", "part_deta", "track_d0", "jet_label"]),
+        (
+            "jetclass/JetClassII_example.root",
+            "jetclass/JetClassII_example.parquet",
+            ["pt", "part_deta", "track_d0", "jet_label"],
+        ),
     ],
 )
 def test_twins_in_two_containers_agree(one, twin, columns, public, tmp_path):
@@ -102,7 +108,9 @@ def test_jetclass_angles_are_not_flipped(public, tmp_path):
     with uproot.open(public / "jetclass/JetClassII_example.root") as file:
         stored = file["tree"].arrays(["part_deta", "jet_eta"])
     assert len(flat(rows.part_pt)) == 4529
-    assert flat(ak.sort(rows.part_deta)) == pytest.approx(flat(ak.sort(stored.part_deta * np.sign(stored.jet_eta))), abs=1e-5)
+    assert flat(ak.sort(rows.part_deta)) == pytest.approx(
+        flat(ak.sort(stored.part_deta * np.sign(stored.jet_eta))), abs=1e-5
+    )
 
 
 def test_atlas_hdf5_keeps_valid_tracks_in_gev(public, tmp_path):
@@ -116,7 +124,8 @@ def test_atlas_hdf5_keeps_valid_tracks_in_gev(public, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("edge/bad_delphes.root", "holds no tree"), ("rntuple/DAOD_TRUTH3_RC2.root", "before format 1.0")]
+    ("name", "message"),
+    [("edge/bad_delphes.root", "holds no tree"), ("rntuple/DAOD_TRUTH3_RC2.root", "before format 1.0")],
 )
 def test_files_that_cannot_be_used(name, message, public, tmp_path):
     with pytest.raises(JetloomError, match=f"{name}.*{message}"):

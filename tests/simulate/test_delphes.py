@@ -1,4 +1,4 @@
-"""Delphes's real programs. They are found through DELPHES_HOME or the PATH, and these tests are skipped without them."""
+"""Delphes's real programs. These tests are skipped unless DELPHES_HOME or the PATH has them."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from helpers import FLAVOURS, flat, pythia_settings
+from helpers import FLAVOURS
 
 from jetloom import shipped
 from jetloom.cli.study import job
@@ -28,7 +28,11 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def skims(**simulate):
-    study = {"samples": {"own": {"simulate": simulate}}, "classes": FLAVOURS, "models": {"net": {"architecture": "gn1"}}}
+    study = {
+        "samples": {"own": {"simulate": simulate}},
+        "classes": FLAVOURS,
+        "models": {"net": {"architecture": "gn1"}},
+    }
     Path("study.yaml").write_text(yaml.safe_dump(study))
     jobs = plan_study(load_study([Path("study.yaml")])).jobs
     made = [each for each in jobs.by_key.values() if each.stage in ("simulate", "delphes", "skim")]
@@ -42,7 +46,9 @@ def test_our_card_gives_seeded_shards_of_measured_tracks():
     first, second = skims(**TTBAR | {"events": 60, "events_per_job": 30})
     rows = first.read()
     assert set(rows["event_id"]).isdisjoint(second.read()["event_id"])
-    assert np.quantile(np.abs(rows["track_d0_significance"][rows["track_origin"] == 2]), 0.683) == pytest.approx(1, abs=0.15)
+    assert np.quantile(np.abs(rows["track_d0_significance"][rows["track_origin"] == 2]), 0.683) == pytest.approx(
+        1, abs=0.15
+    )
     from_b = rows["track_d0_significance"][rows["track_origin"] == 3]
     assert np.sum(from_b > 3) > 2 * np.sum(from_b < -3)
     assert not first.metadata["cutflow"]["notes"]  # nothing had to be smeared
@@ -98,7 +104,10 @@ def test_hepmc_files():
     for number in range(3):  # a B+ that flies 3 mm and decays to three pions
         lines += [f"E {number} 2 5", "U GEV MM", "W 1.0", "P 1 0 2212 0 0 6500 6500 0.938 4"]
         lines += ["V -1 0 [1]", "P 2 -1 521 90 0 0 90.155 5.279 2", "V -2 0 [2] @ 3 0 0 3"]
-        lines += [f"P {3 + n} -2 211 {30 + number} {n - 1} 0.5 {np.hypot(30 + number, np.hypot(n - 1, 0.52))} 0.14 1" for n in range(3)]
+        lines += [
+            f"P {3 + n} -2 211 {30 + number} {n - 1} 0.5 {np.hypot(30 + number, np.hypot(n - 1, 0.52))} 0.14 1"
+            for n in range(3)
+        ]
     Path("events.hepmc").write_text("\n".join([*lines, "HepMC::Asciiv3-END_EVENT_LISTING", ""]))
     rows = skims(hepmc="events.hepmc", detector="delphes")[0].read()
     assert rows["HadronConeExclTruthLabelID"].tolist() == [5, 5, 5]

@@ -1,5 +1,6 @@
 """The commands. Heavy imports happen inside them, so that `--help` answers at once."""
 
+import gc
 import sys
 
 import typer
@@ -22,6 +23,7 @@ app.command(hidden=True)(study.job)
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # imports and ROOT headers make many objects and no garbage
     try:
         app(prog_name="jetloom")
     except (JetloomError, PermissionError, IsADirectoryError, FileNotFoundError) as error:

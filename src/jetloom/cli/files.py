@@ -36,7 +36,7 @@ def skim(
     selection = replace(chosen.selection, cut=select or chosen.selection.cut)
     reading = Reading(jets, chosen.large_r, constituents, smear, _mapping(ntuple) if ntuple else None)
     cutflow = skim_files(files, out, recipe, reading, radius, selection, skip_unreadable=skip_unreadable)
-    read = {level: cutflow.steps.get(level, {}).get(READ, 0) for level in ("jet", "event")}
+    read = {level: cutflow.steps[level][READ] if level in cutflow.steps else 0 for level in ("jet", "event")}
     kept = cutflow.left("jet") if read["jet"] else 0
     print(f"{out}: {kept:,} of {read['jet']:,} jets, from {read['event']:,} entries of {cutflow.left('file')} files")
     for note, count in cutflow.notes.items():

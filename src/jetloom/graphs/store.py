@@ -20,16 +20,22 @@ _KEY = "jetloom"
 
 
 def to_arrow(table: Table) -> Any:
-    columns = {name: pa.array(values) for name, values in table.scalars.items()}
+    columns = {name: _arrow(values) for name, values in table.scalars.items()}
     for kind, nodes in table.nodes.items():
-        offsets = pa.array(nodes.offsets.astype(np.int32))
+        offsets = _arrow(nodes.offsets)  # 64 bits: some of awkward's functions take no others
         for name, values in nodes.columns.items():
-            items = pa.array(values)
-            kind_of_list = pa.list_(pa.field("item", items.type, nullable=False))
-            columns[f"{kind}_{name}"] = pa.ListArray.from_arrays(offsets, items, type=kind_of_list)
+            items = _arrow(values)
+            kind_of_list = pa.large_list(pa.field("item", items.type, nullable=False))
+            columns[f"{kind}_{name}"] = pa.LargeListArray.from_arrays(offsets, items, type=kind_of_list)
     # Declared free of nulls, or awkward would give every column an option type.
     schema = pa.schema([pa.field(name, column.type, nullable=False) for name, column in columns.items()])
     return pa.Table.from_arrays(list(columns.values()), schema=schema)
+
+
+def _arrow(values: Array) -> Any:
+    """As pa.array, which would spend half a second importing pandas."""
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)])
 
 
 def from_arrow(stored: Any) -> Table:

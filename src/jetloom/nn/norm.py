@@ -32,7 +32,7 @@ class BatchNorm(nn.Module):
             step = self.momentum * (count > 1)
             self.running_mean.add_(step * (mean - self.running_mean))
             self.running_var.add_(step * (variance * count / (count - 1).clamp(min=1) - self.running_var))
-        normalised: Tensor = _Normalise.apply(
+        normalised: Tensor = _Normalise.apply(  # type: ignore[no-untyped-call]
             values, self.weight, self.bias, mask, mean, torch.rsqrt(variance + self.epsilon)
         )
         return normalised

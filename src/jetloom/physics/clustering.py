@@ -30,6 +30,7 @@ def anti_kt(inputs: Ragged, radius: float, min_pt: float, ghosts: Sequence[Ragge
     merged = Ragged.merge(
         [part.with_columns(index=np.arange(part.n_items) + first) for part, first in zip(vectors, bounds, strict=False)]
     )
+    merged = merged.keep(np.isfinite(sum(merged[name] for name in _COMPONENTS)))
     jets_per_event, members = _cluster(merged, radius, min_pt)
     event = np.repeat(np.arange(inputs.n_rows), jets_per_event)
     owner = np.full(merged.n_items, -1)
@@ -43,7 +44,8 @@ def anti_kt(inputs: Ragged, radius: float, min_pt: float, ghosts: Sequence[Ragge
 
 
 def _vectors(items: Ragged, scale: float) -> Ragged:
-    components = cartesian(items["pt"], items["eta"], items["phi"], items.columns.get("mass", 0.0))
+    with np.errstate(invalid="ignore"):  # what is not finite joins no jet
+        components = cartesian(items["pt"], items["eta"], items["phi"], items.columns.get("mass", 0.0))
     return Ragged(items.offsets, {name: scale * values for name, values in zip(_COMPONENTS, components, strict=True)})
 
 

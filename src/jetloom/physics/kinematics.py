@@ -16,7 +16,7 @@ def wrap(angle: Array) -> Array:
 def cartesian(pt: Array, eta: Array, phi: Array, mass: Array | float = 0.0) -> tuple[Array, Array, Array, Array]:
     """px, py, pz and energy, in float64."""
     pt, phi = pt.astype(np.float64), phi.astype(np.float64)
-    pz = pt * np.sinh(eta.astype(np.float64))
+    pz = pt * np.sinh(eta.astype(np.float64).clip(-50, 50))
     return pt * np.cos(phi), pt * np.sin(phi), pz, np.sqrt(pt**2 + pz**2 + np.square(mass, dtype=np.float64))
 
 

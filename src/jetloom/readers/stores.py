@@ -90,6 +90,7 @@ def open_stores(path: str) -> Iterator[list[Store]]:
         with fsspec.open(path) if remote else Path(path).open("rb") as stream:
             magic = stream.read(64)
             if magic.startswith(b"root"):
+                _refuse_truncated(path, magic, stream.seek(0, 2))
                 with uproot.open({path: None} if remote else stream, array_cache=None, use_threads=False) as file:
                     yield _trees(path, file)
             elif magic.startswith(b"PAR1"):
@@ -107,13 +108,17 @@ def open_stores(path: str) -> Iterator[list[Store]]:
     except (JetloomError, MemoryError, AssertionError):
         raise
     except Exception as error:  # a damaged file fails in whichever way the library that meets the damage does
-        cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {str(error).strip()[:200]}"
+        cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
         raise UnreadableError(f"{path} cannot be read ({cause}). Check the path, or copy the file again.") from error
 
 
-def _trees(path: str, file: Any) -> list[Store]:
-    if file.file.fEND > file.file.source.num_bytes:
+def _refuse_truncated(path: str, header: bytes, size: int) -> None:
+    wide = int.from_bytes(header[4:8]) >= 1_000_000  # the version says whether offsets have 8 bytes
+    if int.from_bytes(header[12 : 20 if wide else 16]) > size:
         raise UnreadableError(f"{path} is truncated. Copy or make it again.")
+
+
+def _trees(path: str, file: Any) -> list[Store]:
     classes = file.classnames(cycle=False)
     if "ROOT::Experimental::RNTuple" in classes.values():
         raise UnreadableError(

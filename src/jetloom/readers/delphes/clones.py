@@ -5,7 +5,6 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property
 from typing import Any
 
-import awkward as ak
 import deflate
 import numpy as np
 
@@ -14,6 +13,7 @@ from jetloom.ragged import Array, Ragged, kernel, offsets_of
 from jetloom.readers.stores import Tree
 
 ID_BITS = 0xFFFFFF  # the top byte of a unique ID numbers the process that wrote it, and references lack it
+_REFERENCE = np.dtype([("version", ">u2"), ("id", ">u4"), ("bits", ">u4"), ("process", ">u2")])  # a stored TRef
 
 
 class Clones:
@@ -48,20 +48,31 @@ class Clones:
     def references(self, field: str, start: int, stop: int) -> Ragged:
         """A TRef or TRefArray field: one row for each object, with the `id` of each object that it points at."""
         self.require(field)
-        records = ak.flatten(self._branches[field].array(entry_start=start, entry_stop=stop))
-        if "ref" in records.fields:
-            return Ragged(np.arange(len(records) + 1), {"id": records.ref.to_numpy() & ID_BITS})
-        return Ragged.from_counts(ak.num(records.refs).to_numpy(), {"id": ak.ravel(records.refs).to_numpy() & ID_BITS})
-
-    def _values(self, field: str, start: int, stop: int) -> Array:
-        # Delphes writes a basket every few events, and uproot's bookkeeping for each costs more than inflating it.
         branch = self._branches[field]
-        dtype, edges = branch.interpretation.content.from_dtype, branch.entry_offsets
-        first, end = bisect_right(edges, start) - 1, bisect_left(edges, stop)
-        data = b"".join([self._basket(field, number) for number in range(first, end)])
-        skipped, count = np.diff(self._offsets[[edges[first], start, stop]])
+        if "TRefArray" not in branch.typename:
+            ids = self._values(field, start, stop, _REFERENCE)["id"] & ID_BITS
+            return Ragged(np.arange(len(ids) + 1), {"id": ids})
+        data, skipped, count = self._bytes(field, start, stop)
+        offsets, ids = _reference_arrays(np.frombuffer(data, np.uint8), skipped, count)
+        if offsets[-1] < 0:
+            raise ValueError(f"{self.name}.{field} is damaged")
+        return Ragged(offsets, {"id": ids})
+
+    def _values(self, field: str, start: int, stop: int, dtype: Any = None) -> Array:
+        dtype = dtype or self._branches[field].interpretation.content.from_dtype
+        data, skipped, count = self._bytes(field, start, stop)
         values: Array = np.frombuffer(data, dtype, count, skipped * dtype.itemsize).astype(dtype.newbyteorder("="))
         return values
+
+    def _bytes(self, field: str, start: int, stop: int) -> tuple[bytes, int, int]:
+        """The baskets that hold these entries, the objects in them before `start`, and the objects wanted.
+
+        Delphes writes a basket every few events, and uproot's bookkeeping for each costs more than inflating it.
+        """
+        edges = self._branches[field].entry_offsets
+        first, end = bisect_right(edges, start) - 1, bisect_left(edges, stop)
+        skipped, count = np.diff(self._offsets[[edges[first], start, stop]]).tolist()
+        return b"".join([self._basket(field, number) for number in range(first, end)]), skipped, count
 
     def _basket(self, field: str, number: int) -> bytes:
         if self._last_basket.get(field, (-1,))[0] != number:
@@ -87,6 +98,27 @@ def _payload(branch: Any, number: int) -> Any:
             (last,) = struct.unpack_from(">i", raw, key_size - 5)
             return memoryview(deflate.zlib_decompress(raw[key_size + 9 :], size))[: last - key_size]
     return branch.basket(number).data
+
+
+@kernel
+def _reference_arrays(data: Array, skipped: int, count: int) -> tuple[Array, Array]:
+    """The offsets and IDs of `count` stored TRefArrays. The last offset is -1 if the bytes run out.
+
+    Each is its length (4 bytes), 12 of versions and flags, a name after its own length (1), 10 more, then the IDs.
+    """
+    offsets, ids = np.zeros(count + 1, np.int64), np.empty(len(data) // 4, np.int32)
+    at = filled = 0
+    for number in range(-skipped, count):
+        end = at + 4 + (data[at + 1] * 65536 + data[at + 2] * 256 + data[at + 3] if at + 17 <= len(data) else len(data))
+        if end > len(data):
+            offsets[-1] = -1
+            break
+        if number >= 0:
+            for place in range(at + 27 + data[at + 16], end - 3, 4):
+                ids[filled], filled = data[place + 1] * 65536 + data[place + 2] * 256 + data[place + 3], filled + 1
+            offsets[number + 1] = filled
+        at = end
+    return offsets, ids[:filled]
 
 
 def resolve(targets: Ragged, wanted: Array, offsets: Array) -> Array:
