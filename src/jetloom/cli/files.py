@@ -38,7 +38,7 @@ def skim(
     cutflow = skim_files(files, out, recipe, reading, radius, selection, skip_unreadable=skip_unreadable)
     read = {level: cutflow.steps[level][READ] if level in cutflow.steps else 0 for level in ("jet", "event")}
     kept = cutflow.left("jet") if read["jet"] else 0
-    print(f"{out}: {kept:,} of {read['jet']:,} jets, from {read['event']:,} entries of {cutflow.left('file')} files")
+    print(f"{out}: {kept:,} of {read['jet']:,} jets, from {read['event']:,} entries")
     for note, count in cutflow.notes.items():
         print(f"  {count:,} {note}")
 

@@ -89,7 +89,7 @@ def _set_up(
     if fixed:
         steps.prepare(loaders[0].pack(sample, next(packer.layouts(sample.counts, order))), compiled)
     hardware = (
-        torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU ({torch.get_num_threads()} threads)"
+        torch.cuda.get_device_name(device) if device.type == "cuda" else f"{torch.get_num_threads()}-thread CPU"
     )
     chosen = {
         "device": hardware if group.size == 1 else f"{group.size} x {hardware}",
