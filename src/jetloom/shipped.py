@@ -17,6 +17,6 @@ def find(kind: str, name: str, folders: tuple[Path, ...] = (Path(),)) -> Path:
         if (path := folder / Path(name).expanduser()).is_file():
             return path
     shipped = {path.stem: path for path in sorted((ROOT / "config" / _FOLDERS[kind]).iterdir())}
-    if name not in shipped:
+    if name.lower() not in shipped:
         raise JetloomError(f"{name!r} is neither a file nor a shipped {kind}. {suggest(name, shipped)}")
-    return shipped[name]
+    return shipped[name.lower()]

@@ -105,6 +105,11 @@ def test_a_study_as_people_save_it_is_the_same_study(saved):
     assert planned(saved).report.key == planned(STUDY).report.key
 
 
+def test_keywords_in_any_case_and_keys_without_a_value():
+    typed = STUDY.replace("gn1", "GN1").replace("graphs:", "title:\ntraining:\ngraphs:\n  recipe: Flavour")
+    assert jobs(planned(typed), "train") == jobs(planned(STUDY), "train")
+
+
 def test_default_inputs_are_those_that_exist():
     plan = planned(STUDY)
     assert "track_d0_significance" in jobs(plan, "train")[0].call["arguments"]["blueprint"]["inputs"]

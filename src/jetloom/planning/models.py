@@ -69,8 +69,8 @@ def _geometry(architecture: Architecture, inputs: list[str], catalogue: Catalogu
 
 
 def _architecture(name: str) -> Architecture:
-    if name in ARCHITECTURES:
-        return ARCHITECTURES[name]
+    if name.lower() in ARCHITECTURES:
+        return ARCHITECTURES[name.lower()]
     module, colon, attribute = name.partition(":")
     if not colon or not all(part.isidentifier() for part in [*module.split("."), attribute]):
         raise JetloomError(

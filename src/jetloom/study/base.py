@@ -1,8 +1,8 @@
 """What all parts of the study's schema share."""
 
-from typing import Annotated
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from jetloom.errors import JetloomError
 from jetloom.study.expressions import parse
@@ -10,6 +10,22 @@ from jetloom.study.expressions import parse
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        """A key without a value is not given, and a keyword may be in any letter case."""
+        if not isinstance(given, dict):
+            return given
+        fields = cls.model_fields
+        known = {key: _keyword(value, fields[key].annotation) for key, value in given.items() if key in fields}
+        return {key: value for key, value in (given | known).items() if value is not None or key not in fields}
+
+
+def _keyword(value: Any, annotation: Any) -> Any:
+    literals = [each for each in (annotation, *get_args(annotation)) if get_origin(each) is Literal]
+    choices = {choice.lower(): choice for each in literals for choice in get_args(each)}
+    return choices.get(value.lower(), value) if isinstance(value, str) else value
 
 
 def _readable(text: str) -> str:

@@ -47,8 +47,8 @@ class Document:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise JetloomError(
-                f"{path}, line {line}: not valid YAML: {error.problem}. Indent with spaces, start comments with #, "
-                "and put quotes round text that holds a colon."
+                f"{path}, line {line}: not valid YAML: {error.problem}. Use plain spaces (no tabs or no-break "
+                "ones), start comments with #, and put quotes round text that holds a colon."
             ) from error
         except (yaml.YAMLError, RecursionError) as error:
             raise JetloomError(f"{path} cannot be read as YAML ({error}). Save it as plain UTF-8 text.") from error

@@ -23,7 +23,7 @@ def load_study(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None
     for path in paths:
         document.read(path)
     document.update(dict(overrides or {}))
-    size = document.data.get("size", "small")
+    size = str(document.data.get("size")).lower()
     document.data = _at_size(document.data, size if size in SIZES else "small")
     folders = dict.fromkeys([Path.cwd(), *(path.absolute().parent for path in paths)])
     return Loaded(document.validate(Study), document, tuple(folders))

@@ -88,9 +88,7 @@ def _set_up(
     )
     if fixed:
         steps.prepare(loaders[0].pack(sample, next(packer.layouts(sample.counts, order))), compiled)
-    hardware = (
-        torch.cuda.get_device_name(device) if device.type == "cuda" else f"{torch.get_num_threads()}-thread CPU"
-    )
+    hardware = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{torch.get_num_threads()}-thread CPU"
     chosen = {
         "device": hardware if group.size == 1 else f"{group.size} x {hardware}",
         "precision": "bf16" if uses_bf16(settings, device) else "fp32",
