@@ -90,11 +90,15 @@ def trained(model, task):
     peers = [
         Peer(model=model, mode=mode, seed=seed, out=WORK / f"quality-{model}-peer-{seed}.npy", **task) for seed in SEEDS
     ]
+    others = [run for run in product(VARIANTS, SEEDS) if run != (VARIANTS[0], SEEDS[0])]
+    if GPU:  # these are not timed, so they share it; a CPU's threads would spin on each other
+        for peer in peers[1:]:
+            peer.go()
+        finish(*[ours(*run) for run in others])
+    for run in () if GPU else others:
+        finish(ours(*run))
     for peer in peers[1:]:
-        peer.go()
-    finish(*[ours(*run) for run in product(VARIANTS, SEEDS) if run != (VARIANTS[0], SEEDS[0])])
-    for peer in peers[1:]:
-        peer.result()
+        (peer if GPU else peer.go()).result()
     finish(ours(VARIANTS[0], SEEDS[0]))
     peers[0].go()
     about = read_json(WORK / f"quality-{model}-{VARIANTS[0]}-{SEEDS[0]}" / "model.json")
