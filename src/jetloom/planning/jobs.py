@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -85,13 +84,15 @@ class Jobs:
         slug = re.sub(r"[^A-Za-z0-9]+", "_", title)[:40].strip("_") or stage
         key = f"{slug}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]}"
         call = {"function": function, "arguments": arguments, "processes": processes}
+        # The fingerprint covers the others too: Snakemake cannot see URLs, and takes braces for wildcards.
+        declared = [path for path in state if not is_remote(path) and "{" not in path]
         job = Job(
             stage,
             key,
             title,
             self.results / "work" / stage / key,
             call,
-            [*upstream, *filterfalse(is_remote, state)],
+            [*upstream, *declared],
             threads,
         )
         arguments["out"] = str(job.out if STAGES[stage].files else self.results)
