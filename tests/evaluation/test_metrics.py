@@ -66,3 +66,9 @@ def test_no_survivor_is_a_limit_and_few_are_undecided():
     found = metrics(gaussians(20), gaussians(2))
     assert (found["rejection"]["note"], found["rejection"]["value"]) == (LIMIT, pytest.approx(4000 / 2.996, rel=1e-3))
     assert metrics(gaussians(3.5), gaussians(2))["rejection_ratio"]["note"] == UNDECIDED
+
+
+def test_a_perfect_auc_of_a_few_jets_claims_no_precision():
+    found = metrics(gaussians(20, size=3), size=3)["auc"]
+    assert (found["value"], found["note"]) == (1, UNDECIDED)
+    assert np.isnan(found["error"])

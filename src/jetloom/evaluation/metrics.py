@@ -62,10 +62,15 @@ def _ratio(efficiency: Array, reference: Array) -> tuple[Array, Array]:
 
 def rows(task: Task, model: Performance, baseline: Performance | None) -> Iterator[dict[str, Any]]:
     for index, name in task.backgrounds:
-        yield {"metric": "auc", "background": name} | _estimate(model.auc[:, :, index, 0])
+        areas = {"auc": model.auc[:, :, index, 0]}
         if baseline:
-            gain = model.auc[:, :, index, 0] - baseline.auc[:, :, index, 0].mean(axis=1, keepdims=True)
-            yield {"metric": "auc_gain", "background": name} | _estimate(gain)
+            areas["auc_gain"] = areas["auc"] - baseline.auc[:, :, index, 0].mean(axis=1, keepdims=True)
+        for metric, values in areas.items():
+            row = {"metric": metric, "background": name} | _estimate(values)
+            if task.effective[[task.signal, index]].min() < ENOUGH_SURVIVORS:
+                # Resamplings of a handful of events can all agree, which is no sign of precision.
+                row |= {"note": UNDECIDED, "error": row["error"] if row["error"] > 1e-9 else np.nan}
+            yield row
     for point, efficiency in enumerate(task.working_points):
         at = {"working_point": efficiency}
         yield at | {"metric": "cut"} | _estimate(model.cut[:, :, 0, point])
