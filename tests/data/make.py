@@ -6,7 +6,7 @@ from pathlib import Path
 from jetloom import shipped
 from jetloom.simulate.delphes import simulate
 
-HERE = Path(__file__).parent
+HERE = Path("tests/data")  # relative, since a ROOT file records the path that it was written to
 
 
 def settings(process):

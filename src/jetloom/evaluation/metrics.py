@@ -66,7 +66,7 @@ def rows(task: Task, model: Performance, baseline: Performance | None) -> Iterat
         if baseline:
             areas["auc_gain"] = areas["auc"] - baseline.auc[:, :, index, 0].mean(axis=1, keepdims=True)
         for metric, values in areas.items():
-            row = {"metric": metric, "background": name} | _estimate(values)
+            row: dict[str, Any] = {"metric": metric, "background": name} | _estimate(values)
             if task.effective[[task.signal, index]].min() < ENOUGH_SURVIVORS:
                 # Resamplings of a handful of events can all agree, which is no sign of precision.
                 row |= {"note": UNDECIDED, "error": row["error"] if row["error"] > 1e-9 else np.nan}
