@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,6 +20,11 @@ def node_kind(column: str) -> str | None:
     """
     kind, _, rest = column.partition("_")
     return kind if rest and kind in NODE_KINDS else None
+
+
+def kind_among(columns: Iterable[str]) -> str | None:
+    """The kind of node of the first of these columns that has one."""
+    return next(filter(None, map(node_kind, columns)), None)
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,9 @@ class Classifier:
     def columns(self, available: list[str], also: list[str]) -> list[str]:
         """Those of the skim's columns that decide a jet's class and split, and the expressions in `also`."""
         texts = [self.selection.cut, *(each.select for each in self.classes.values()), *also]
-        texts += [text for nodes in self.selection.nodes.values() for text in (*nodes.cuts, nodes.order)]
         texts += self.features.values()
         named = {column for text in texts if text for column in parse(text).columns}
-        named |= {"event_id", "entry", STORED_SPLIT, *FLAGS}
+        named |= self._needed_by_node_cuts() | {"event_id", "entry", STORED_SPLIT, *FLAGS}
         named.update({node_kind(name): name for name in available if node_kind(name)}.values())  # one of each kind
         return [name for name in available if name in named]
 
@@ -60,8 +59,7 @@ class Classifier:
         return table.with_column("split", table[STORED_SPLIT] if stored else split_of(table["event_id"], self.split))
 
     def _needed_by_node_cuts(self) -> set[str]:
-        texts = [text for nodes in self.selection.nodes.values() for text in (*nodes.cuts, nodes.order) if text]
-        needed = {column for text in texts for column in parse(text).columns}
+        needed = {column for nodes in self.selection.nodes.values() for column in nodes.columns}
         for name in reversed(self.features):
             if name in needed:
                 needed |= parse(self.features[name]).columns

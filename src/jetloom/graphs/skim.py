@@ -37,10 +37,10 @@ def skim(
 ) -> Cutflow:
     """Skim `files` into `out`. Without a `selection`, every jet that the recipe finds is kept, with all its nodes."""
     cutflow, provenance, first_columns = Cutflow(), dict[int, dict[str, Any]](), None
-    skipped = [fault for path in files if skip_unreadable and (fault := _fault_in(path, reading, radius))]
-    readable = [path for path in files if path not in dict(skipped)]
+    skipped = {path: fault for path in files if skip_unreadable and (fault := _fault_in(path, reading, radius))}
+    readable = [path for path in files if path not in skipped]
     cutflow.count("file", READ, len(files))
-    cutflow.count("file", "unreadable, and skipped", len(skipped))
+    cutflow.count("file", "unreadable, and skipped", len(files) - len(readable))
     with writing(out, "skim") as writer:
         for path in readable:
             with open_source(path, reading) as source:
@@ -62,7 +62,7 @@ def skim(
         if not readable:
             writer.write(Table(0, {"entry": np.zeros(0, np.int64)}))
         writer.metadata = {"recipe": recipe, "files": list(provenance.values()), "cutflow": cutflow.stored()}
-        writer.metadata["skipped"] = [reason for _, reason in skipped]
+        writer.metadata["skipped"] = list(skipped.values())
     return cutflow
 
 
@@ -71,14 +71,14 @@ def first_jets(source: Source, entries: int, cutflow: Cutflow) -> Table:
     return next(_tables(source, _finder(source, None), entries, cutflow, _describe(source)))
 
 
-def _fault_in(path: str, reading: Reading, radius: float | None) -> tuple[str, str] | None:
+def _fault_in(path: str, reading: Reading, radius: float | None) -> str | None:
     """A trial reading, since damage may be anywhere, and half a file must not reach the skim."""
     try:
         with open_source(path, reading) as source:
             deque(_tables(source, _finder(source, radius), None, Cutflow(), _describe(source)), maxlen=0)
     except UnreadableError as error:
         print(f"Skipping: {error}", file=sys.stderr)
-        return path, str(error)
+        return str(error)
     return None
 
 

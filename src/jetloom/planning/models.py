@@ -9,11 +9,10 @@ from jetloom.errors import JetloomError, suggest
 from jetloom.models.registry import ARCHITECTURES, Architecture
 from jetloom.planning.code import module_file, syntax
 from jetloom.planning.columns import Catalogue, require_names
-from jetloom.study.expressions import parse
 from jetloom.study.load import Loaded
 from jetloom.study.models import Model
 from jetloom.study.recipes import Selection
-from jetloom.table import node_kind
+from jetloom.table import kind_among, node_kind
 
 # Trained on the classes' own spectra, it shows the most that a tagger could get from the kinematics alone.
 KINEMATICS_ONLY = Model(architecture="mlp", weights="classes", epochs=5, learning_rate=5e-3, device="cpu", threads=1)
@@ -60,7 +59,7 @@ def resolve(name: str, model: Model, loaded: Loaded, catalogue: Catalogue, selec
 
 
 def _geometry(architecture: Architecture, inputs: list[str], catalogue: Catalogue) -> list[str]:
-    kind = next(filter(None, map(node_kind, inputs)), None)
+    kind = kind_among(inputs)
     names = [
         f"{kind}_{name}" for name in architecture.geometry if name != "mass" or f"{kind}_mass" in catalogue.sources
     ]
@@ -127,10 +126,8 @@ def _check_inputs(
         )
     # Which nodes a jet keeps is an input too, to a network and to a sum over them.
     seen = {node_kind(source) for column in inputs for source in (column, *catalogue.sources[column])}
-    deciding = [
-        text for kind, nodes in selection.nodes.items() if kind in seen for text in (*nodes.cuts, nodes.order) if text
-    ]
-    truth = catalogue.truth_behind([*inputs, *(column for text in deciding for column in parse(text).columns)])
+    deciding = [column for kind, nodes in selection.nodes.items() if kind in seen for column in nodes.columns]
+    truth = catalogue.truth_behind([*inputs, *deciding])
     if leaked := [column for column in truth if column not in model.allow_truth]:
         raise JetloomError(
             f"The inputs, or the selection of their nodes, depend on {', '.join(leaked)}, which a detector does not "

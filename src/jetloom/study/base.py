@@ -49,3 +49,4 @@ def _listed(value: object) -> object:
 Formula = Annotated[str, AfterValidator(_readable)]
 Name = Annotated[str, AfterValidator(_fit_for_a_file)]
 OneOrMore = BeforeValidator(_listed)
+Texts = Annotated[list[str], OneOrMore]

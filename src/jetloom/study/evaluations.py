@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, PositiveFloat
 
-from jetloom.study.base import Formula, OneOrMore, Section
+from jetloom.study.base import Formula, OneOrMore, Section, Texts
 
 
 def _fraction(efficiency: float) -> float:
@@ -14,7 +14,7 @@ def _fraction(efficiency: float) -> float:
 
 
 class Evaluation(Section):
-    samples: Annotated[list[str], OneOrMore] | None = Field(default=None, description="By default, all of them.")
+    samples: Texts | None = Field(default=None, description="By default, all of them.")
     select: Formula | None = Field(default=None, description="A further cut on the jets.")
     signal: str | None = Field(default=None, description="By default, the first class.")
     fractions: dict[str, PositiveFloat] = Field(

@@ -1,12 +1,10 @@
 """The study's `models`."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from jetloom.study.base import OneOrMore, Section
-
-Names = Annotated[list[str], OneOrMore]
+from jetloom.study.base import Section, Texts
 
 
 class Training(Section):
@@ -37,14 +35,14 @@ class Training(Section):
 class Model(Training):
     architecture: str = Field(description="A shipped architecture, or `module:Class`.")
     options: dict[str, Any] = Field(default={}, description="Arguments of the architecture's class.")
-    inputs: Names | None = Field(
+    inputs: Texts | None = Field(
         default=None, description="Columns. By default, those of the architecture's that exist."
     )
-    extra_inputs: Names = Field(default=[], description="Columns to add to the inputs.")
-    geometry: Names | None = Field(
+    extra_inputs: Texts = Field(default=[], description="Columns to add to the inputs.")
+    geometry: Texts | None = Field(
         default=None, description="Node columns that the network takes without normalisation."
     )
-    allow_truth: Names = Field(default=[], description="Truth columns that the inputs may depend on.")
+    allow_truth: Texts = Field(default=[], description="Truth columns that the inputs may depend on.")
     seeds: PositiveInt = Field(
         default=1, le=1000, description="Train this many times, and report the mean and the spread."
     )

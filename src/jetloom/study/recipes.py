@@ -32,6 +32,11 @@ class NodeSelection:
     order: str | None = None
     limit: int | None = None
 
+    @property
+    def columns(self) -> set[str]:
+        """Those that decide which nodes are kept."""
+        return {column for text in (*self.cuts, self.order) if text for column in parse(text).columns}
+
 
 @dataclass(frozen=True)
 class Selection:

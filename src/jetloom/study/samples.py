@@ -1,14 +1,13 @@
 """The study's `samples`."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from jetloom.study.base import OneOrMore, Section
+from jetloom.study.base import Section, Texts
 from jetloom.study.recipes import CACHE_COLUMNS
 
 MAX_EVENTS = 10**9
-Texts = Annotated[list[str], OneOrMore]
 
 
 class Simulation(Section):

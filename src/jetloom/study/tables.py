@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from jetloom.study.base import Formula, OneOrMore, Section
+from jetloom.study.base import Formula, OneOrMore, Section, Texts
 from jetloom.study.recipes import RECIPES, NodeSelection, Selection
 
 SPLITS = ("train", "validation", "test")
@@ -61,7 +61,7 @@ class Graphs(Section):
 
 class Class(Section):
     select: Formula
-    samples: Annotated[list[str], OneOrMore] | None = Field(default=None, description="Take the class from these only.")
+    samples: Texts | None = Field(default=None, description="Take the class from these only.")
 
     @model_validator(mode="before")
     @classmethod

@@ -12,7 +12,7 @@ from jetloom.errors import JetloomError
 from jetloom.graphs.store import Stored
 from jetloom.ragged import Array, kernel, offsets_of
 from jetloom.study.recipes import TRACK_TRUTH
-from jetloom.table import Table, node_kind
+from jetloom.table import Table, kind_among, node_kind
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Block:
     @classmethod
     def of(cls, table: Table, inputs: Sequence[str]) -> "Block":
         """Labels that `table` lacks are -1, and weights 1."""
-        kind = next(filter(None, map(node_kind, inputs)), None)
+        kind = kind_among(inputs)
         offsets = table.nodes[kind].offsets if kind else np.zeros(table.n_rows + 1, np.int64)
 
         def column(name: str, size: int, dtype: type, default: int) -> Array:
