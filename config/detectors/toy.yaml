@@ -13,6 +13,7 @@ beam_length: 40
 em_resolution: [0.10, 0.01]  # stochastic and constant terms
 hadron_resolution: [0.50, 0.03]
 energy_scale: 1.0
+particle_flow: false         # true: jets are made of tracks and neutral remainders, not of towers
 
 jet_radius: 0.4
 jet_min_pt: 15

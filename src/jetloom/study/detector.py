@@ -24,5 +24,6 @@ class Detector(Section):
     em_resolution: tuple[float, float] = Field((0.10, 0.01), description="The stochastic and constant terms.")
     hadron_resolution: tuple[float, float] = Field((0.50, 0.03), description="The stochastic and constant terms.")
     energy_scale: PositiveFloat = Field(default=1.0, description="Multiplies the towers' energies.")
+    particle_flow: bool = Field(default=False, description="Make jets of tracks and neutral remainders, not of towers.")
     jet_radius: PositiveFloat = 0.4
     jet_min_pt: PositiveFloat = 15.0
