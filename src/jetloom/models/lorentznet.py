@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from jetloom.nn import Batch, Network, Outputs
 from jetloom.nn.layers import with_jet_features
@@ -29,8 +30,8 @@ class _Graph:
 
     @classmethod
     def of(cls, batch: Batch) -> "_Graph":
-        slots, jets = (torch.arange(size, device=batch.nodes.device) for size in (len(batch.nodes), batch.n_jets))
-        beam_a, beam_b = len(slots) + jets, len(slots) + len(jets) + jets
+        slots, jets = (torch.arange(size, device=batch.nodes.device) for size in (batch.nodes.shape[0], batch.n_jets))
+        beam_a, beam_b = slots.shape[0] + jets, slots.shape[0] + batch.n_jets + jets
         one = torch.cat([slots, slots, beam_a])
         other = torch.cat([beam_a[batch.jet_of_node], beam_b[batch.jet_of_node], beam_b])
         node_mask = torch.cat([batch.node_mask, batch.jet_mask, batch.jet_mask])
@@ -67,8 +68,8 @@ class LorentzBlock(nn.Module):
         message = message * self.phi_m(message) * real
         if self.step:
             steps = ((x_i - x_j) * self.phi_x(message)).clamp(-_MAX_STEP, _MAX_STEP) * real
-            x = x + self.step * segment_sum(steps, graph.i, len(x)) / segment_sum(real, graph.i, len(x)).clamp(min=1)
-        return h + self.phi_h(torch.cat([h, segment_sum(message, graph.i, len(h)), scalars], dim=1), graph.node_mask), x
+            x = x + self.step * segment_sum(steps, graph.i, x.shape[0]) / segment_sum(real, graph.i, x.shape[0]).clamp(min=1)
+        return h + self.phi_h(torch.cat([h, segment_sum(message, graph.i, h.shape[0]), scalars], dim=1), graph.node_mask), x
 
 
 class LorentzNet(Network):
@@ -96,8 +97,9 @@ class LorentzNet(Network):
 
     def forward(self, batch: Batch) -> Outputs:
         graph = _Graph.of(batch)
-        x = torch.cat([four_momenta(batch.geometry), self.beams.repeat_interleave(batch.n_jets, dim=0)])
-        scalars = torch.block_diag(with_jet_features(batch), x.new_ones(2 * batch.n_jets, 1))
+        x = torch.cat([four_momenta(batch.geometry), *(beam.expand(batch.n_jets, 4) for beam in self.beams)])
+        own = with_jet_features(batch)
+        scalars = torch.cat([pad(own, (0, 1)), pad(own.new_ones(2 * batch.n_jets, 1), (own.shape[1], 0))])
         h = self.embed(scalars)
         for block in self.blocks:
             h, x = block(h, x, scalars, graph)

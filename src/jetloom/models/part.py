@@ -48,7 +48,7 @@ class ClassBlock(ParticleBlock):
         both = nn.functional.linear(
             self.norm(torch.cat([token, particles])), self.qkv.weight[width:], self.qkv.bias[width:]
         )
-        key, value = both.view(len(jet), 2, self.heads, -1).unbind(dim=1)
+        key, value = both.view(jet.shape[0], 2, self.heads, -1).unbind(dim=1)
         scores = (gather(query, jet).view(key.shape) * key).sum(dim=2) / key.shape[2] ** 0.5
         weighted = segment_softmax(scores, jet, batch.n_jets)[:, :, None] * value
         return self.update(token, segment_sum(weighted.flatten(1), jet, batch.n_jets))

@@ -29,8 +29,9 @@ def by_slot(values: Tensor) -> Tensor:
 
 def pair_matrix(values: Tensor, batch: Batch, mirrored: bool = False) -> Tensor:
     """[P, heads] to [rows, heads, receiver, sender], zero where no pair is listed; `mirrored` if unordered."""
-    width, heads, rows = batch.width, values.shape[1], len(batch.nodes) // batch.width
-    row, i, j, real = batch.receiver // width, batch.receiver % width, batch.sender % width, batch.pair_mask
+    width, heads, rows = batch.width, values.shape[1], batch.nodes.shape[0] // batch.width
+    row, real = batch.receiver // width, batch.pair_mask
+    i, j = batch.receiver - row * width, batch.sender - batch.sender // width * width  # % does not export
     if mirrored:
         twice = (values, values), (row, row), (i, j), (j, i), (real, real & (i != j))
         values, row, i, j, real = map(torch.cat, twice)

@@ -19,7 +19,7 @@ def nearest_neighbours(points: Tensor, batch: Batch, k: int) -> tuple[Tensor, Te
         )  # minus the distance squared, plus a constant
     others = batch.same_jet & ~torch.eye(batch.width, dtype=torch.bool, device=points.device)
     best, place = closeness.masked_fill(~others, -torch.inf).flatten(0, 1).topk(min(k, batch.width), sorted=False)
-    row_start = torch.arange(len(points), device=points.device) // batch.width * batch.width
+    row_start = torch.arange(points.shape[0], device=points.device) // batch.width * batch.width
     return row_start[:, None] + place, (best > -torch.inf) & batch.node_mask[:, None]
 
 
