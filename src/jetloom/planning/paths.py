@@ -4,9 +4,8 @@ import glob
 import os
 from pathlib import Path
 
-import fsspec
-
 from jetloom.errors import JetloomError
+from jetloom.remote import file_system, refuse_outage
 
 
 def expand(patterns: list[str], folders: tuple[Path, ...]) -> list[str]:
@@ -36,15 +35,19 @@ def state_of(path: str) -> tuple[int, str]:
     if not is_remote(path):
         stat = Path(path).stat()
         return stat.st_size, str(stat.st_mtime_ns)
-    system, inner = fsspec.url_to_fs(path)
-    return system.size(inner), str(system.modified(inner))
+    system, inner = file_system(path)
+    info = system.info(inner)  # from the listing, which spares a request for each file
+    return info["size"], str(info.get("mtime") or system.modified(inner))
 
 
 def _remote_matches(pattern: str) -> list[str]:
     try:
-        system, inner = fsspec.url_to_fs(pattern)
-        return [pattern.removesuffix(inner) + path for path in sorted(system.glob(inner))]
+        system, inner = file_system(pattern)
+        # By default a folder that cannot be listed counts as empty, and its files would be left out unnoticed.
+        paths = system.glob(inner, on_error="raise") if glob.has_magic(inner) else system.glob(inner)
+        return [pattern.removesuffix(inner) + path for path in sorted(paths)]
     except (OSError, ValueError, ImportError) as error:
+        refuse_outage(pattern, error)
         raise JetloomError(f"{pattern} cannot be listed: {error}. Check the address and your credentials.") from error
 
 
