@@ -70,7 +70,9 @@ def _detector(simulation: Simulation, loaded: Loaded) -> tuple[str, dict[str, An
             raise JetloomError("The toy detector does not read HepMC files. Add `detector: delphes`.")
         document = Document().read(path)
         document.update({} if simulation.pileup is None else {"pileup": simulation.pileup})
-        return "simulate", {"detector": document.validate(Detector)}
+        return "simulate", {"detector": document.validate(Detector), "enrich_bb": simulation.enrich_bb}
+    if simulation.enrich_bb:
+        raise JetloomError("`enrich_bb` needs the toy detector. Remove it, or give Delphes filtered `hepmc` files.")
     card = _card(path, path.parent, 0)
     if simulation.pileup and not re.search(r"^\s*module\s+PileUpMerger\s+PileUpMerger\b", card, re.MULTILINE):
         raise JetloomError(f"{path} has no module called PileUpMerger. Add one, or remove `pileup`.")

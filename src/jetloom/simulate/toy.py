@@ -9,6 +9,7 @@ import numpy as np
 from jetloom.physics.clustering import anti_kt
 from jetloom.ragged import Ragged
 from jetloom.readers.toy import write_toy
+from jetloom.simulate import enrichment
 from jetloom.simulate.calorimeter import reconstruct_towers
 from jetloom.simulate.pythia import Generator
 from jetloom.simulate.tracker import reconstruct_tracks
@@ -17,13 +18,16 @@ from jetloom.study.detector import Detector
 _CHUNK = 250
 
 
-def simulate(out: Path, settings: list[str], events: int, seed: int, detector: Detector) -> None:
+def simulate(out: Path, settings: list[str], events: int, seed: int, detector: Detector, enrich_bb: float | None = None) -> None:
     generator, rng = Generator(settings, seed), np.random.default_rng(seed)
     generator.start()
     about: dict[str, Any] = {"pythia": settings, "most events": events, "seed": seed, "detector": detector.model_dump()}
+    about["enrich_bb"] = enrich_bb
 
     def chunks() -> Iterator[dict[str, Any]]:
         for weight, particles in generator.events(events, _CHUNK):
+            if enrich_bb:
+                weight, particles = enrichment.enrich_bb(weight, particles, enrich_bb, rng)
             yield {"weight": weight, **observe(particles, detector, rng)}
         about["cross_section"] = generator.cross_section
 

@@ -20,6 +20,9 @@ class Simulation(Section):
         default="toy", description="`toy`, `delphes`, a YAML file of toy settings, or a Delphes card."
     )
     pileup: float | None = Field(default=None, ge=0, le=1000, description="The mean number of other collisions.")
+    enrich_bb: float | None = Field(
+        default=None, gt=1, le=100, description="Of events without two near b-hadrons, keep one in so many, weighted up."
+    )
     events_per_job: PositiveInt = 10_000
     seed: int | None = Field(
         default=None, description="Samples of one seed have the same events; by default their own."
