@@ -132,10 +132,10 @@ def test_the_lgn_is_its_equations_pair_by_pair_in_the_laboratory():
             messages = lorentz.stack([sent, lorentz.times_vector(sent, (p[..., i] - p[..., j]) / 30)])
             sums = lorentz.Field(*(part.unflatten(-1, (size, size)).sum(dim=-1) for part in messages))
             terms = lorentz.stack([field, lorentz.square(field), sums])
-            found.append(terms.scalars.asinh())
-            field = level.mix(terms._replace(scalars=found[-1]))
-            field = field._replace(scalars=field.scalars + level.on_scalars(found[-1].T).T)
-        plain.append(network.head(torch.cat(found).sum(dim=1) / 10))
+            field = level.mix(terms._replace(scalars=terms.scalars.asinh()))
+            field = field._replace(scalars=field.scalars + level.on_scalars(terms.scalars.asinh().T).T)
+            found += [field.scalars, lorentz.square(field).scalars]
+        plain.append(network.head(torch.cat(found).asinh().sum(dim=1) / 10))
     assert_same_with_gradients(run(network, block, 1, torch.float64), torch.stack(plain), network.parameters(), 1e-5)
 
 

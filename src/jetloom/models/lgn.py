@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from jetloom.nn import Batch, Network, Outputs
 from jetloom.nn.attention import pair_matrix
 from jetloom.nn.layers import head, mlp, with_jet_features
-from jetloom.nn.lorentz import Field, Mix, square, stack, times_vector
+from jetloom.nn.lorentz import Field, Mix, invariants, square, stack, times_vector
 from jetloom.nn.segments import full_precision, gather, segment_sum
 from jetloom.nn.vectors import four_momenta, pair_kinematics
 
@@ -51,16 +51,15 @@ class Level(nn.Module):
         self.mix = Mix([6 * channels, 8 * channels, 6 * channels], channels, gain=0.5)
         self.on_scalars = mlp(6 * channels, [width, channels])
 
-    def forward(self, field: Field, momenta: Tensor, bells: Tensor, batch: Batch) -> tuple[Field, Tensor]:
-        """The new field, and the invariants [S, 6 C] that went into it."""
+    def forward(self, field: Field, momenta: Tensor, bells: Tensor, batch: Batch) -> Field:
         filters = pair_matrix(self.filters(bells), batch, mirrored=True)
         # (p_i - p_j) x F_j is a difference of two products, each of which is taken once a node and not once a pair.
         near = _filtered(field, filters, batch.width)
         own, others = times_vector(near, momenta), _filtered(times_vector(field, momenta), filters, batch.width)
         terms = stack([field, square(field), near, Field(*(a - b for a, b in zip(own, others, strict=True)))])
         terms = terms._replace(scalars=terms.scalars.asinh())
-        mixed, invariants = self.mix(terms), terms.scalars.T
-        return mixed._replace(scalars=mixed.scalars + self.on_scalars(invariants).T), invariants
+        mixed: Field = self.mix(terms)
+        return mixed._replace(scalars=mixed.scalars + self.on_scalars(terms.scalars.T).T)
 
 
 class LGN(Network):
@@ -85,7 +84,7 @@ class LGN(Network):
         self.register_buffer("centres", torch.linspace(*_LOG_MASSES, basis))
         self.embed, self.lift = nn.Linear(node_features + jet_features, channels), nn.Parameter(torch.ones(channels, 1))
         self.levels = nn.ModuleList(Level(channels, basis, width) for _ in range(levels))
-        self.head = head(levels * 6 * channels, [width, classes])
+        self.head = head(levels * 4 * channels, [width, classes])
 
     def forward(self, batch: Batch) -> Outputs:
         with torch.autocast(batch.nodes.device.type, enabled=False):  # Minkowski products do not survive bf16
@@ -95,9 +94,9 @@ class LGN(Network):
             bells = 1 / (1 + ((log_mass2 - self.centres) / (self.centres[1] - self.centres[0])).square())
             vectors = self.lift * momenta
             field = Field(self.embed(with_jet_features(batch)).T, vectors, vectors.new_zeros(4, *vectors.shape))
-            invariants = []
+            found = []
             for level in self.levels:
-                field, found = level(field, momenta, bells, batch)
-                invariants.append(found)
-            pooled = segment_sum(torch.cat(invariants, dim=1), batch.jet_of_node, batch.n_jets) / _NEIGHBOURS
+                field = level(field, momenta, bells, batch)
+                found.append(invariants(field))
+            pooled = segment_sum(torch.cat(found).asinh().T, batch.jet_of_node, batch.n_jets) / _NEIGHBOURS
             return {"jet": self.head(pooled)}

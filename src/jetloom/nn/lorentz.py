@@ -46,13 +46,23 @@ def times_vector(field: Field, vectors: Tensor) -> Field:
     )
 
 
+def _traces(tensors: Tensor) -> Tensor:
+    """[2 C, S]: each tensor's two contractions with itself."""
+    lowered = tensors * (_metric(tensors) * _metric(tensors)[:, None])
+    return torch.cat([(lowered * other).sum(dim=(0, 1)) for other in (tensors, tensors.transpose(0, 1))])
+
+
+def invariants(field: Field) -> Tensor:
+    """[4 C, S]: the scalars, and those of `square`."""
+    norms = (field.vectors.square() * _metric(field.vectors)).sum(dim=0)
+    return torch.cat([field.scalars, norms, _traces(field.tensors)])
+
+
 def square(field: Field) -> Field:
     """Each channel times itself. It has 3 C scalars, 3 C vectors and 3 C tensors."""
-    tensors, metric = field.tensors, _metric(field.tensors)
-    mixed = tensors * metric  # the second index lowered
-    traces = [(mixed * tensors * metric[:, None]).sum(dim=(0, 1)), (mixed * mixed.transpose(0, 1)).sum(dim=(0, 1))]
-    matrix = _traceless((mixed[:, :, None] * tensors).sum(dim=1))
-    rest = Field(torch.cat(traces), field.vectors[:, :0], torch.cat([field.scalars * tensors, matrix], dim=2))
+    tensors = field.tensors
+    matrix = _traceless(((tensors * _metric(tensors))[:, :, None] * tensors).sum(dim=1))
+    rest = Field(_traces(tensors), field.vectors[:, :0], torch.cat([field.scalars * tensors, matrix], dim=2))
     return stack([times_vector(field, field.vectors), rest])
 
 
@@ -68,6 +78,8 @@ class Mix(nn.Module):
         )
 
     def forward(self, field: Field) -> Field:
-        direct, transposed = (self.symmetric + sign * self.antisymmetric for sign in (1, -1))
-        tensors = (direct @ field.tensors + (transposed @ field.tensors).transpose(0, 1)) / 2
-        return Field(self.scalars @ field.scalars, self.vectors @ field.vectors, tensors)
+        # Expanded weights keep torch from transposing the fields, which would take longer than the products.
+        both = torch.cat([self.symmetric + self.antisymmetric, self.symmetric - self.antisymmetric]) / 2
+        direct, transposed = (both.expand(4, 4, -1, -1) @ field.tensors).chunk(2, dim=2)
+        vectors = self.vectors.expand(4, -1, -1) @ field.vectors
+        return Field(self.scalars @ field.scalars, vectors, direct + transposed.transpose(0, 1))
