@@ -25,7 +25,7 @@ class TopReference(Source):
         super().__init__(store, reading)
         self._size = sum(name.startswith("PX_") for name in store.depths)
         split = [STORED_SPLIT] if "ttv" in store.depths else []
-        self.contents = Contents((*KINEMATICS, "is_signal_new", *split), part=KINEMATICS)
+        self.contents = Contents((*KINEMATICS, "is_signal_new", "top_label", *split), part=KINEMATICS)
 
     def read(self, start: int, stop: int, cutflow: Cutflow) -> Events:
         padded = [
@@ -39,6 +39,7 @@ class TopReference(Source):
         )
         columns = polar(*(values.sum(axis=1, dtype=np.float64) for values in padded))
         columns["is_signal_new"] = self.store.flat("is_signal_new", start, stop).astype(np.int8)
+        columns["top_label"] = columns["is_signal_new"].astype(np.int32)  # as the `large_r` recipe calls it
         if STORED_SPLIT in self.contents.jet:
             columns[STORED_SPLIT] = _SPLIT_OF_TTV[self.store.flat("ttv", start, stop).astype(np.int8)]
         jets = Ragged(np.arange(stop - start + 1), columns)
