@@ -89,8 +89,7 @@ def event_ids(events: Events) -> Array:
     if events.identity is not None:
         return events.identity.view(np.int64)
     if (particles := events.particles) is not None:
-        hashes = hashing.mix(particles["pid"].astype(np.int64) << 32 | particles["pt"].view(np.uint32))
-        ids = hashing.row_hashes(particles, hashes * (particles["pid"] != 0))
+        ids = hashing.record_hashes(particles)
     else:
         ids = np.zeros(len(events.weight), np.uint64)
     if not ids.all():

@@ -6,8 +6,9 @@ children, so neither is relied on.
 
 import numpy as np
 
+from jetloom.loops import loop
 from jetloom.physics import species
-from jetloom.ragged import Array, Ragged, kernel
+from jetloom.ragged import Array, Ragged
 
 
 def annotate(particles: Ragged) -> Ragged:
@@ -17,26 +18,37 @@ def annotate(particles: Ragged) -> Ragged:
     has: a weakly decaying b-hadron is the last BOTTOM, and a boson's final copy the last HIGGS.
     """
     kind = species.kinds(particles["pid"])
-    above, below = _walk(particles.offsets, particles["mother"].astype(np.int32, copy=False), kind)
+    above, below = np.zeros_like(kind), np.zeros_like(kind)
+    path, seen = np.empty((2, particles.counts.max(initial=0)), np.int32)
+    _walk(particles.offsets, particles["mother"].astype(np.int32, copy=False), kind, path, seen, above, below)
     return particles.with_columns(kind=kind, above=above, last=kind & ~below)
 
 
-@kernel
-def _walk(offsets: Array, mother: Array, kind: Array) -> tuple[Array, Array]:
-    above, below, seen = np.zeros_like(kind), np.zeros_like(kind), np.zeros_like(kind)
-    path = np.empty(len(kind), np.int64)
+@loop
+def _walk(offsets: Array, mother: Array, kind: Array, path: Array, seen: Array, above: Array, below: Array) -> None:
     for event in range(len(offsets) - 1):
-        first, size = offsets[event], offsets[event + 1] - offsets[event]
-        for start in range(first, first + size):
-            # Climb to a particle already seen, which also ends a loop in a faulty record, then come back down.
-            at, depth = start, 0
-            while at >= 0 and not seen[at]:
-                seen[at], path[depth], depth = 1, at, depth + 1
-                at = first + mother[at] if 0 <= mother[at] < size else -1
-            for step in range(depth - 1, -1, -1):
-                child = path[step]
-                if at >= 0 and at != child:
-                    above[child] = above[at] | kind[at]
-                    below[at] |= kind[child]
-                at = child
-    return above, below
+        own = slice(offsets[event], offsets[event + 1])
+        _walk_event(mother[own], kind[own], path, seen, above[own], below[own])
+
+
+def _walk_event(mother: Array, kind: Array, path: Array, seen: Array, above: Array, below: Array) -> None:
+    seen[: len(kind)] = 0
+    for start in range(len(kind)):
+        if seen[start]:
+            continue
+        at = mother[start]
+        if 0 <= at < start:  # the usual case
+            above[start] = above[at] | kind[at]
+            below[at] |= kind[start]
+            continue
+        # Climb to a particle already seen, which also ends a loop in a faulty record, then come back down.
+        at, depth = start, 0
+        while at >= start and not seen[at]:
+            seen[at], path[depth], depth = 1, at, depth + 1
+            at = mother[at] if mother[at] < len(kind) else -1
+        for step in range(depth - 1, -1, -1):
+            child = path[step]
+            if at >= 0 and at != child:
+                above[child] = above[at] | kind[at]
+                below[at] |= kind[child]
+            at = child

@@ -1,8 +1,11 @@
 """Four-vectors as flat columns, and matching by angular distance."""
 
+from typing import Any
+
 import numpy as np
 
-from jetloom.ragged import Array, Columns, Ragged, kernel
+from jetloom.loops import loop
+from jetloom.ragged import Array, Columns, Ragged
 
 ALONG_BEAM = 999.9  # the eta given to anything without transverse momentum, as in Delphes
 
@@ -30,28 +33,52 @@ def polar(px: Array, py: Array, pz: Array, energy: Array) -> Columns:
 
 def nearest(jets: Ragged, items: Ragged, radius: Array | float) -> Array:
     """For each item, the flat index of the nearest jet of its event that has it within `radius`, or -1."""
-    reach = np.broadcast_to(radius, jets.n_items).astype(np.float64)
-    return _nearest(*_directions(jets), reach, *_directions(items))
+    reach, found = np.broadcast_to(radius, jets.n_items).astype(np.float64), np.empty(items.n_items, np.int64)
+    _nearest(*_directions(jets), reach, *_directions(items), np.empty(items.counts.max(initial=0)), found)
+    return found
 
 
 def _directions(items: Ragged) -> tuple[Array, Array, Array]:
-    return items.offsets, items["eta"].astype(np.float64), items["phi"].astype(np.float64)
+    return items.offsets, items["eta"], items["phi"]
 
 
-@kernel
+@loop
 def _nearest(
-    jet_offsets: Array, jet_eta: Array, jet_phi: Array, reach: Array, offsets: Array, eta: Array, phi: Array
-) -> Array:
-    found = np.full(len(eta), -1)
+    jet_offsets: Array,
+    jet_eta: Array,
+    jet_phi: Array,
+    reach: Array,
+    offsets: Array,
+    eta: Array,
+    phi: Array,
+    best: Array,
+    found: Array,
+) -> None:
     for event in range(len(offsets) - 1):
-        for item in range(offsets[event], offsets[event + 1]):
-            best = np.inf
-            for jet in range(jet_offsets[event], jet_offsets[event + 1]):
-                dphi = np.pi - abs(abs(phi[item] - jet_phi[jet]) - np.pi)
-                distance = (eta[item] - jet_eta[jet]) ** 2 + dphi**2
-                if distance < reach[jet] ** 2 and distance < best:
-                    best, found[item] = distance, jet
-    return found
+        own = slice(offsets[event], offsets[event + 1])
+        found[own], best[: own.stop - own.start] = -1, np.inf
+        for jet in range(jet_offsets[event], jet_offsets[event + 1]):
+            _claim(
+                jet,
+                np.float64(jet_eta[jet]),
+                np.float64(jet_phi[jet]),
+                reach[jet],
+                eta[own],
+                phi[own],
+                best,
+                found[own],
+            )
+
+
+def _claim(
+    jet: int, jet_eta: Any, jet_phi: Any, reach: float, eta: Array, phi: Array, best: Array, found: Array
+) -> None:
+    """Free of branches, so that it runs on several items at once."""
+    for item in range(len(eta)):
+        distance = (eta[item] - jet_eta) ** 2 + (np.pi - abs(abs(phi[item] - jet_phi) - np.pi)) ** 2
+        closer = (distance < reach**2) & (distance < best[item])
+        best[item] = distance if closer else best[item]
+        found[item] = jet if closer else found[item]
 
 
 def count_per_jet(jet_of_item: Array, n_jets: int, weights: Array | None = None) -> Array:

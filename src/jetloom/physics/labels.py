@@ -18,7 +18,8 @@ GHOSTS = {
 
 def final(particles: Ragged, kind: int, min_pt: float) -> Ragged:
     """The last particles of a kind in their decay chains, above `min_pt`."""
-    return particles.keep((particles["last"] & kind > 0) & (particles["pt"] > min_pt))
+    last = particles.keep(particles["last"] & kind > 0)
+    return last.keep(last["pt"] > min_pt)
 
 
 def cone_labels(jets: Ragged, particles: Ragged) -> Columns:
@@ -49,13 +50,13 @@ def origin_flags(jets: Ragged, particles: Ragged, radius: float) -> Columns:
     its stable hadrons cannot tell, and flags nothing.
     """
     visible = (particles["status"] == 1) & (particles["kind"] & species.INVISIBLE == 0)
-    stable = particles.only("pt", "eta", "phi", "kind", "above").keep(visible)
+    stable = particles.only("pt", "eta", "phi").keep(visible)
     jet = nearest(jets, stable, radius)
-    complete = stable.sum(stable["kind"] & species.HADRON > 0) > 0
+    complete = particles.first(visible & (particles["kind"] & species.HADRON > 0)) >= 0
     pileup = complete[jets.row] & (count_per_jet(jet, jets.n_items, stable["pt"]) < 0.25 * jets["pt"])
 
-    from_decay = stable["above"] & (species.HADRON | species.TAU) > 0
-    leptons = stable.keep((stable["kind"] & species.LEPTON > 0) & ~from_decay)
+    from_decay = particles["above"] & (species.HADRON | species.TAU) > 0
+    leptons = particles.only("pt", "eta", "phi").keep(visible & (particles["kind"] & species.LEPTON > 0) & ~from_decay)
     return {"is_prompt_lepton": prompt_lepton_flags(jets, leptons, radius), "is_pileup": pileup}
 
 

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from jetloom.loops import loop
 from jetloom.ragged import Array
 
 # The kinds of particle, as bits, so that the kinds of a particle's ancestors fit in one byte.
@@ -11,7 +12,7 @@ BOTTOM, CHARM, TAU, LONG_LIVED, HADRON, HIGGS, LEPTON, INVISIBLE = (1 << bit for
 
 _LONG_LIVED = (130, 211, 310, 321, 3112, 3122, 3222, 3312, 3322, 3334)
 _INVISIBLE = (12, 14, 16, 18, 39, 51, 52, 53, 1000022, 1000039)
-_TABULATED = 10_000
+_TABULATED, _RARE = 10_000, 0xFF  # the codes in the table, and its mark for the rest
 
 
 def kinds(pid: Array) -> Array:
@@ -23,16 +24,22 @@ def kinds(pid: Array) -> Array:
     >>> [int(bits) & (BOTTOM | CHARM) for bits in kinds(np.array([-521, 541, 4122, 443, 5103, 4900111]))]
     [1, 1, 2, 0, 0, 0]
     """
-    code = np.abs(pid)
-    bits: Array = _table().take(code, mode="clip")
-    rare = np.flatnonzero(code >= _TABULATED)
-    bits[rare] = _decode(code[rare])
+    _look_up(pid.astype(np.int32, copy=False), _table(), bits := np.empty(len(pid), np.uint8))
+    rare = np.flatnonzero(bits == _RARE)
+    codes, which = np.unique(np.abs(pid[rare]), return_inverse=True)
+    bits[rare] = _decode(codes)[which]
     return bits
 
 
 @cache
 def _table() -> Array:
-    return _decode(np.arange(_TABULATED))
+    return np.append(_decode(np.arange(_TABULATED)), np.uint8(_RARE))
+
+
+@loop
+def _look_up(pid: Array, table: Array, bits: Array) -> None:
+    for at in range(len(pid)):
+        bits[at] = table[min(np.uint32(abs(pid[at])), np.uint32(_TABULATED))]
 
 
 def _decode(code: Array) -> Array:

@@ -5,7 +5,8 @@ Impact parameters follow ATLAS: the point of closest approach is (-d0 sin phi, d
 
 import numpy as np
 
-from jetloom.ragged import Array, Columns, Ragged, kernel
+from jetloom.loops import loop
+from jetloom.ragged import Array, Columns, Ragged
 
 # For electrons and muons: how often one is flagged, and how often a hadron is taken for one.
 LEPTON_IDENTIFICATION = {11: (0.80, 0.005), 13: (0.95, 0.003)}
@@ -44,12 +45,12 @@ def primary_vertex_z(tracks: Ragged) -> Array:
     along = along.descending(-along["z0"])
     z0, error, pt = (along[name].astype(np.float64) for name in ("z0", "z0_error", "pt"))
     # The cap keeps one hard, displaced or mismeasured track from outvoting a collision.
-    return _densest(along.offsets, z0, error, np.minimum(pt, 10.0) ** 2)
+    _densest(along.offsets, z0, error, np.minimum(pt, 10.0) ** 2, vertex := np.zeros(along.n_rows))
+    return vertex
 
 
-@kernel
-def _densest(offsets: Array, z0: Array, error: Array, weight: Array) -> Array:
-    vertex = np.zeros(len(offsets) - 1)
+@loop
+def _densest(offsets: Array, z0: Array, error: Array, weight: Array, vertex: Array) -> None:
     for event in range(len(vertex)):
         best = total = moment = 0.0
         low = offsets[event]
@@ -67,4 +68,3 @@ def _densest(offsets: Array, z0: Array, error: Array, weight: Array) -> Array:
                 total, moment = total + trust, moment + trust * z0[track]
             if total > 0:
                 vertex[event] = moment / total
-    return vertex

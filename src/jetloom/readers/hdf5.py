@@ -42,7 +42,7 @@ class HDF5(Store):
         values = values if column is None else values.reshape(len(values), -1)[:, column]
         return values.astype("f4") if values.dtype == "f2" else values
 
-    def read(self, name: str, start: int, stop: int) -> Any:
+    def decode(self, name: str, start: int, stop: int) -> Any:
         return ak.from_numpy(self.numbers(name, start, stop).copy())
 
 

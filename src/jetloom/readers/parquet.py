@@ -26,7 +26,7 @@ class Parquet(Store):
             if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
                 self.depths[field.name] = depth
 
-    def read(self, name: str, start: int, stop: int) -> Any:
+    def decode(self, name: str, start: int, stop: int) -> Any:
         if name not in self._open or start < self._open[name][0]:
             nothing = pa.chunked_array([], self._file.schema_arrow.field(name).type)
             self._open[name] = 0, nothing, self._file.iter_batches(4096, columns=[name], use_threads=False)

@@ -1,25 +1,42 @@
-"""Files as named columns, whatever holds them: a TTree, an RNTuple, Parquet or HDF5, on this machine or at a URL."""
+"""Files as named columns, whatever holds them: a TTree, an RNTuple, Parquet or HDF5, on this machine or at a URL.
+
+Each library is imported where it is first needed: a Delphes skim needs none of them.
+"""
 
 import hashlib
+import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, cached_property
 from pathlib import Path
 from typing import IO, Any
 
-import awkward as ak
-import fsspec
 import numpy as np
-import uproot
 
 from jetloom.errors import JetloomError, UnreadableError, suggest
 from jetloom.ragged import Array
+from jetloom.readers.rootfile import Key, RootFile
 
-uproot.ZLIB.library = "deflate"
 _NUMBER = re.compile(r"(unsigned |std::)?(bool|char|short|int|long|float|double|u?int\d+_t|float(16|32|64))")
 _SAMPLED_BYTES = 1 << 20
+
+
+@contextmanager
+def decoding(path: str) -> Iterator[None]:
+    """Around code that only fetches and decodes a file's bytes, where any exception is the file's fault."""
+    try:
+        yield
+    except (JetloomError, MemoryError, ImportError):
+        raise
+    except Exception as error:  # a damaged file fails in whichever way the library that meets the damage does
+        if "://" in path:
+            from jetloom.remote import refuse_outage
+
+            refuse_outage(path, error)
+        cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+        raise UnreadableError(f"{path} cannot be read ({cause}). Check the path, or copy the file again.") from error
 
 
 class Store(ABC):
@@ -32,8 +49,12 @@ class Store(ABC):
     depths: dict[str, int]
 
     @abstractmethod
+    def decode(self, name: str, start: int, stop: int) -> Any: ...
+
     def read(self, name: str, start: int, stop: int) -> Any:
         """A column's entries `start:stop`, as an awkward array."""
+        with decoding(self.path):
+            return self.decode(name, start, stop)
 
     def flat(self, name: str, start: int, stop: int) -> Array:
         return flatten(self.read(name, start, stop))
@@ -45,6 +66,8 @@ class Store(ABC):
 
 
 def flatten(array: Any) -> Array:
+    import awkward as ak
+
     values: Array = ak.to_numpy(ak.fill_none(ak.ravel(array), np.nan), allow_missing=False)
     return values
 
@@ -52,80 +75,120 @@ def flatten(array: Any) -> Array:
 class Tree(Store):
     """A TTree or an RNTuple. The colons in ATLAS's RNTuple names are dots here, as in its TTrees."""
 
-    def __init__(self, path: str, file: Any, name: str) -> None:
-        high, low = divmod(int(file.file.uuid.int), 2**64)  # from the header, so it survives copying and renaming
-        self.path, self.name, self.file, self.file_id = path, name, file, (high ^ low) >> 1
+    def __init__(self, path: str, name: str, root: RootFile, in_uproot: Callable[[], Any]) -> None:
+        high, low = divmod(root.uuid, 2**64)  # from the header, so it survives copying and renaming
+        self.path, self.name, self.root, self.file_id = path, name, root, (high ^ low) >> 1
+        self._in_uproot = in_uproot
+
+    def sibling(self, name: str) -> "Tree | None":
+        return Tree(self.path, name, self.root, self._in_uproot) if name in self.root.keys else None
+
+    def text(self, name: str) -> str | None:
+        """A string that the file stores beside its trees."""
+        with decoding(self.path):
+            return self.root.text(self.root.keys[name]) if name in self.root.keys else None
+
+    @cached_property
+    def file(self) -> Any:
+        with decoding(self.path):
+            return self._in_uproot()
 
     @cached_property
     def tree(self) -> Any:
-        return self.file[self.name]
+        with decoding(self.path):
+            return self.file[self.name]
 
     @cached_property
     def n_entries(self) -> int:  # type: ignore[override]
-        return int(self.tree.num_entries)
+        with decoding(self.path):
+            return int(self.tree.num_entries)
 
     @cached_property
     def branches(self) -> dict[str, Any]:
-        found = self.tree.values(recursive=isinstance(self.tree, uproot.TTree))
+        with decoding(self.path):
+            found = self.tree.values(recursive=self.root.keys[self.name].kind != "ROOT::RNTuple")
         return {branch.name.replace(":", "."): branch for branch in reversed(found)}
 
     @cached_property
     def depths(self) -> dict[str, int]:  # type: ignore[override]
-        depths = {}
-        for name, branch in reversed(self.branches.items()):
-            inner, lists = re.subn(r"[\w:]*(vector|RVec|array)<|\[\d*\]", "", branch.typename)
-            if _NUMBER.fullmatch(re.sub(r"(,\d+)?>", "", inner).strip()):
-                depths[name] = lists
-        return depths
+        with decoding(self.path):
+            types = {name: branch.typename for name, branch in reversed(self.branches.items())}
+        inner = {name: re.subn(r"[\w:]*(vector|RVec|array)<|\[\d*\]", "", kind) for name, kind in types.items()}
+        return {
+            name: lists
+            for name, (kind, lists) in inner.items()
+            if _NUMBER.fullmatch(re.sub(r"(,\d+)?>", "", kind).strip())
+        }
 
-    def read(self, name: str, start: int, stop: int) -> Any:
+    def decode(self, name: str, start: int, stop: int) -> Any:
         return self.branches[name].array(entry_start=start, entry_stop=stop)
 
 
 @contextmanager
 def open_stores(path: str) -> Iterator[list[Store]]:
     """The tables of a file, whose kind is told by its first bytes. A fault in reading it becomes an UnreadableError."""
+    with ExitStack() as opened:
+        with decoding(path):
+            stores = _stores(path, opened)
+        yield stores
+
+
+def _stores(path: str, opened: ExitStack) -> list[Store]:
+    stream = opened.enter_context(_open(path))
+    magic = stream.read(64)
+    if magic.startswith(b"root"):
+        return _trees(path, stream, opened)
+    if magic.startswith(b"PAR1"):
+        from jetloom.readers.parquet import Parquet
+
+        return [Parquet(path, stream, _digest(stream))]
+    if magic.startswith(b"\x89HDF"):
+        from jetloom.readers.hdf5 import open_hdf5
+
+        return [opened.enter_context(open_hdf5(path, stream, _digest(stream)))]
+    cure = "It is a Git LFS pointer: run `git lfs pull`." if b"git-lfs" in magic else "Check the path."
+    raise UnreadableError(f"{path} is not a ROOT, Parquet or HDF5 file. {cure}")
+
+
+def _open(path: str) -> Any:
+    if "://" not in path:
+        return Path(path).open("rb")
+    from jetloom.remote import open_remote
+
+    return open_remote(path)
+
+
+def _trees(path: str, stream: IO[bytes], opened: ExitStack) -> list[Store]:
     remote = "://" in path
-    try:
-        with fsspec.open(path) if remote else Path(path).open("rb") as stream:
-            magic = stream.read(64)
-            if magic.startswith(b"root"):
-                _refuse_truncated(path, magic, stream.seek(0, 2))
-                with uproot.open({path: None} if remote else stream, array_cache=None, use_threads=False) as file:
-                    yield _trees(path, file)
-            elif magic.startswith(b"PAR1"):
-                from jetloom.readers.parquet import Parquet
 
-                yield [Parquet(path, stream, _digest(stream))]
-            elif magic.startswith(b"\x89HDF"):
-                from jetloom.readers.hdf5 import open_hdf5
+    @cache
+    def in_uproot() -> Any:
+        import uproot
 
-                with open_hdf5(path, stream, _digest(stream)) as store:
-                    yield [store]
-            else:
-                cure = "It is a Git LFS pointer: run `git lfs pull`." if b"git-lfs" in magic else "Check the path."
-                raise UnreadableError(f"{path} is not a ROOT, Parquet or HDF5 file. {cure}")
-    except (JetloomError, MemoryError, AssertionError):
-        raise
-    except Exception as error:  # a damaged file fails in whichever way the library that meets the damage does
-        cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
-        raise UnreadableError(f"{path} cannot be read ({cause}). Check the path, or copy the file again.") from error
+        uproot.ZLIB.library = "deflate"
+        return opened.enter_context(
+            uproot.open({path: None} if remote else stream, array_cache=None, use_threads=False)
+        )
 
+    def fetch(start: int, size: int) -> Any:
+        if remote:  # not through the stream, which reads far ahead
+            return in_uproot().file.source.chunk(start, start + size).raw_data
+        return os.pread(stream.fileno(), size, start)
 
-def _refuse_truncated(path: str, header: bytes, size: int) -> None:
-    wide = int.from_bytes(header[4:8]) >= 1_000_000  # the version says whether offsets have 8 bytes
-    if int.from_bytes(header[12 : 20 if wide else 16]) > size:
+    stream.seek(0)
+    root = RootFile(stream.read(100), fetch)
+    if root.size > stream.seek(0, 2):
         raise UnreadableError(f"{path} is truncated. Copy or make it again.")
+    return [Tree(path, name, root, in_uproot) for name in _tree_names(path, root.keys)]
 
 
-def _trees(path: str, file: Any) -> list[Store]:
-    classes = file.classnames(cycle=False)
-    if "ROOT::Experimental::RNTuple" in classes.values():
+def _tree_names(path: str, keys: dict[str, Key]) -> list[str]:
+    if any(key.kind == "ROOT::Experimental::RNTuple" for key in keys.values()):
         raise UnreadableError(
             f"{path} holds an RNTuple from before format 1.0. Write it again with ROOT 6.34 or newer."
         )
-    if names := [name for name, kind in classes.items() if kind in ("TTree", "TNtuple", "ROOT::RNTuple")]:
-        return [Tree(path, file, name) for name in names]
+    if names := [name for name, key in keys.items() if key.kind in ("TTree", "TNtuple", "ROOT::RNTuple")]:
+        return names
     raise UnreadableError(f"{path} holds no tree. The job that wrote it may have failed: make it again.")
 
 

@@ -7,10 +7,9 @@ import numpy as np
 
 from jetloom.cutflow import Cutflow
 from jetloom.physics import hashing
-from jetloom.physics.origins import LOST_LINK, PILEUP_LINK
 from jetloom.physics.tracking import lepton_id, primary_vertex_z, resolutions
-from jetloom.ragged import Array, Ragged
-from jetloom.readers.delphes.clones import Clones, resolve
+from jetloom.ragged import Ragged
+from jetloom.readers.delphes.clones import Clones
 
 SMEARED = "tracks whose exact impact parameters were smeared"
 EXACT = "tracks whose impact parameters are exact, and were left so"
@@ -72,18 +71,3 @@ class Tracks:
         tracks = self._charged(0, self._probe, d0="D0", phi="Phi", x="Xd", y="Yd")
         atlas = tracks["y"] * np.cos(tracks["phi"]) - tracks["x"] * np.sin(tracks["phi"])
         return 1 if np.nansum(np.sign(atlas * tracks["d0"])[np.abs(atlas) > 0.01]) > 0 else -1
-
-    def links(self, start: int, stop: int, particles: Clones, cutflow: Cutflow) -> Array:
-        """Each track's place in the generator record, or a code of `physics.origins`."""
-        flags = {"pileup": "IsPU"} if "IsPU" in self._clones else {}
-        found = self._clones.read(start, stop, charge="Charge", **flags)
-        references = self._clones.references("Particle" if "Particle" in self._clones else "Particles", start, stop)
-        first = np.where(references.counts > 0, np.append(references["id"], 0)[references.offsets[:-1]], 0)
-        tracks = found.with_columns(id=first).keep(found["charge"] != 0)
-
-        record = particles.read(start, stop, id="fUniqueID")
-        index = resolve(record, tracks["id"], tracks.offsets)
-        # Pile-up particles are not stored, so without the flag a dangling reference is the only sign of one.
-        pileup = tracks["pileup"] > 0 if flags else index < 0
-        cutflow.note("tracks whose particle is not in the generator record", ~pileup & (index < 0))
-        return np.select([pileup, index < 0], [PILEUP_LINK, LOST_LINK], index - record.offsets[tracks.row])
