@@ -6,11 +6,13 @@ from typing import Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
+from jetloom.study.claims import Claim
 from jetloom.study.evaluations import Evaluation
-from jetloom.study.models import Model, Training
+from jetloom.study.models import Decorrelation, Model, Training
 from jetloom.study.samples import Ntuple, Sample, Simulation
 from jetloom.study.schema import Study
-from jetloom.study.tables import Class, Graphs, Nodes, Split
+from jetloom.study.tables import Class, Graphs, Nodes, OtherTable, Split
+from jetloom.study.variations import Variation
 
 SECTIONS = {
     "The top level": Study,
@@ -21,9 +23,13 @@ SECTIONS = {
     "`graphs.tracks` and `graphs.parts`": Nodes,
     "`graphs.split`": Split,
     "`classes.NAME`, or just its expression": Class,
+    "`tables.NAME`, which also takes the keys of `graphs` but `split`": OtherTable,
+    "`variations.NAME`": Variation,
     "`models.NAME`, which also takes the keys of `training`": Model,
+    "`models.NAME.decorrelate`, or just its method": Decorrelation,
     "`training`": Training,
     "`evaluations.NAME`": Evaluation,
+    "`claims.WORDS`": Claim,
 }
 
 
@@ -39,9 +45,8 @@ def row(name, field):
 def page():
     lines = ["# The keys of a study", "", "Where a key takes a list, one value will do."]
     for title, section in SECTIONS.items():
-        fields = {
-            k: v for k, v in section.model_fields.items() if section is not Model or k not in Training.model_fields
-        }
+        inherited = section.__base__.model_fields if section.__base__ in SECTIONS.values() else {}
+        fields = {field.alias or name: field for name, field in section.model_fields.items() if name not in inherited}
         lines += ["", f"## {title}", "", "| key | default | |", "|---|---|---|", *map(row, fields, fields.values())]
     return "\n".join(lines) + "\n"
 

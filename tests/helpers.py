@@ -1,16 +1,21 @@
 """What several test files share."""
 
+import csv
+import pkgutil
 from pathlib import Path
 
 import awkward as ak
 import numpy as np
+from pydantic import validate_call
 
 from jetloom import shipped
 from jetloom.graphs.cache import Skimmed, build_cache
 from jetloom.graphs.classify import Classifier
 from jetloom.graphs.skim import skim
 from jetloom.graphs.store import Stored
+from jetloom.planning.plan import plan_study
 from jetloom.readers.records import Reading
+from jetloom.study.load import load_study
 from jetloom.study.tables import Class, Graphs
 
 STOCK = Path(__file__).parent / "data" / "ttbar_stock_atlas.root"
@@ -45,3 +50,14 @@ def cache_of(out, samples, classes=FLAVOURS, **graphs):
 
 def delta_r(a, b):
     return np.hypot(a["eta"] - b["eta"], (a["phi"] - b["phi"] + np.pi) % (2 * np.pi) - np.pi)
+
+
+def run_study(study, size="smoke", **overrides):
+    """Every job of a study in this process, under the current folder; returns the rows of its metrics.csv."""
+    plan = plan_study(load_study([shipped.find("study", str(study))], {"size": size} | overrides))
+    for job in plan.jobs.by_key.values():
+        if not (job.outputs and all(Path(path).exists() for path in job.outputs)):
+            job.folder.mkdir(parents=True, exist_ok=True)
+            validate_call(pkgutil.resolve_name(job.call["function"]))(**job.call["arguments"])
+    with (plan.jobs.results / "metrics.csv").open(encoding="utf-8") as stream:
+        return list(csv.DictReader(stream))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from jetloom.ragged import Array, Columns, Ragged
 
-NODE_KINDS = ("track", "part")
+NODE_KINDS = ("track", "part", "node")
 
 
 def node_kind(column: str) -> str | None:
@@ -34,6 +34,17 @@ class Table:
     n_rows: int
     scalars: Columns
     nodes: dict[str, Ragged] = field(default_factory=dict)
+
+    @classmethod
+    def join(cls, tables: Sequence[Table]) -> Table:
+        """Tables of the same columns, one after another."""
+        scalars = {name: np.concatenate([table[name] for table in tables]) for name in tables[0].scalars}
+        nodes = {}
+        for kind, first in tables[0].nodes.items():
+            parts = [table.nodes[kind] for table in tables]
+            columns = {name: np.concatenate([part[name] for part in parts]) for name in first.columns}
+            nodes[kind] = Ragged.from_counts(np.concatenate([part.counts for part in parts]), columns)
+        return cls(sum(table.n_rows for table in tables), scalars, nodes)
 
     @property
     def names(self) -> list[str]:

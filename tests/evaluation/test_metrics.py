@@ -29,9 +29,10 @@ def test_d_b():
 def gaussians(separation, size=4000, seed=0, copies=1, transform=lambda score: score, test_shift=0.0):
     """Unit Gaussians, with `copies` of each jet in its event."""
     rng, label = np.random.default_rng(seed), np.arange(2 * size) % 2
-    jets = Jets(*(np.repeat(values, copies) for values in (label, np.ones(2 * size), np.arange(2 * size))))
+    events = np.arange(4 * size).reshape(2, -1)
+    jets = [Jets(*(np.repeat(values, copies) for values in (label, np.ones(2 * size), own))) for own in events]
     scores = [transform(np.repeat(rng.normal(separation * (1 - label) + shift), copies)) for shift in (0, test_shift)]
-    return measure([tuple(scores)], jets, jets, 2, 0, np.array([0.7]), 100)
+    return measure([tuple(scores)], *jets, 2, 0, np.array([0.7]), 100)
 
 
 def metrics(model, baseline=None, size=4000):

@@ -38,7 +38,7 @@ def trained(out, cache, architecture, seed=1, options=None, inputs=INPUTS, **set
 )
 def test_every_architecture_learns_and_predicts_each_jet(architecture, settings, toy_cache, tmp_path):
     about = trained(tmp_path, toy_cache, architecture, **settings)
-    predict(tmp_path, tmp_path, toy_cache, "cpu", 1.0)
+    predict(tmp_path, tmp_path, {"test": toy_cache / "test.parquet"}, "cpu", 1.0)
     jets, scores = (ak.from_parquet(folder / "test.parquet") for folder in (toy_cache, tmp_path))
     assert scores[list(KEYS)].tolist() == jets[list(KEYS)].tolist()
     not_c = flat(jets.label) != 1
@@ -62,7 +62,7 @@ def test_early_stopping_keeps_the_best_epoch_and_logs_each(toy_cache, tmp_path, 
     losses = [row["validation_loss"] for row in history]
     assert len(losses) == np.argmin(losses) + 3 < 200
 
-    predict(tmp_path, tmp_path, toy_cache, "cpu", 1.0)
+    predict(tmp_path, tmp_path, {"test": toy_cache / "test.parquet"}, "cpu", 1.0)
     jets, scores = (
         Stored(toy_cache / "validation.parquet", "cache").read(),
         Stored(tmp_path / "validation.parquet", "predictions").read(),

@@ -119,7 +119,7 @@ def test_a_second_run_does_nothing_even_without_snakemakes_records(project):
         ("src/jetloom/models/gn1.py", "layers: int = 3", "layers: int = 2", ONE_MODEL),
         ("src/jetloom/physics/labels.py", "LABEL_CONE = 0.3", "LABEL_CONE = 0.4", {"skim": 1} | ALL_MODELS),
         ("src/jetloom/report/roc.py", "alpha=0.22", "alpha=0.3", {"plot": 1, "report": 1}),
-        ("src/jetloom/report/page.html", "Cutflow", "Cuts", {"report": 1}),
+        ("src/jetloom/report/templates/page.html", "Cutflow", "Cuts", {"report": 1}),
     ],
     ids=["rate", "new model", "cut", "fraction", "own model", "its import", "model code", "label code", "plot", "page"],
 )

@@ -21,3 +21,28 @@ rule predict:
         "Predicting with {wildcards.key}"
     shell:
         RUN_JOB
+
+
+rule join:
+    """Models' predictions, as the inputs of another."""
+    input:
+        upstream=study.inputs("join"),
+    output:
+        study.outputs("join"),
+    log:
+        study.log("join"),
+    benchmark:
+        study.benchmark("join")
+    conda:
+        "../../envs/jetloom.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(1500, per_input_mb=0.05),
+        runtime=growing(10, per_input_mb=0.005),
+    params:
+        python=PYTHON,
+        call=study.call("join"),
+    message:
+        "Joining the scores for {wildcards.key}"
+    shell:
+        RUN_JOB

@@ -1,102 +1,61 @@
 """One evaluation job: from models' predictions to metrics, curves and distributions."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jetloom.errors import JetloomError
-from jetloom.evaluation.bootstrap import Jets
-from jetloom.evaluation.discriminant import discriminant
+from jetloom.evaluation.context import Chosen, Context, Scene
+from jetloom.evaluation.discriminant import model_fractions
 from jetloom.evaluation.histograms import by_class
-from jetloom.evaluation.metrics import Task, curves, rows
-from jetloom.evaluation.performance import measure
+from jetloom.evaluation.metrics import curves, rows
+from jetloom.evaluation.performance import Performance
 from jetloom.files import write_json
-from jetloom.graphs.store import Stored
-from jetloom.ragged import Array
-from jetloom.study.evaluations import Evaluation
-from jetloom.study.expressions import parse
 from jetloom.table import node_kind
 
-
-@dataclass(frozen=True)
-class _Chosen:
-    """The rows of a split that an evaluation takes."""
-
-    split: str
-    rows: Array
-    jets: Jets
+_MOST_INPUTS = 40  # that are shown
 
 
-def evaluate(
-    out: Path, name: str, cache: Path, predictions: dict[str, list[Path]], settings: Evaluation, inputs: list[str]
-) -> None:
-    """`settings` has its defaults filled in. `predictions` has a folder for each seed of each model."""
-    assert settings.signal is not None
-    assert settings.baseline is not None
-    stored = {split: Stored(cache / f"{split}.parquet", "cache") for split in ("validation", "test")}
-    classes = stored["test"].metadata["classes"]
-    signal = classes.index(settings.signal)
-    validation, test = _choose(stored["validation"], settings), _choose(stored["test"], settings)
-    if not (validation.jets.label == signal).any():  # samples for evaluation only take the training samples' cuts
-        validation = _choose(stored["validation"], Evaluation())
-    task = Task(classes, signal, settings.working_points, _effective(test.jets, len(classes)))
-    if not (task.effective[signal] and task.backgrounds and (validation.jets.label == signal).any()):
-        raise JetloomError(
-            f"The evaluation {name!r} needs {settings.signal!r} jets in the validation and test splits, and others in "
-            "the test split. Add events, or loosen its `select` and `samples`."
-        )
-
-    performances, histograms = {}, {}
-    for model, folders in predictions.items():
-        scores = [(_scores(folder, validation, settings), _scores(folder, test, settings)) for folder in folders]
-        points = np.array(settings.working_points)
-        performances[model] = measure(
-            scores, validation.jets, test.jets, len(classes), signal, points, settings.bootstrap
-        )
-        histograms[model] = by_class(scores[0][1], test.jets.label, test.jets.weight, classes)
-    baseline = performances[settings.baseline]
+def evaluate(out: Path, scene: Scene, inputs: list[str]) -> None:
+    context, settings = Context(scene, out.parent), scene.settings
+    task, test, classes = context.task, context.test, context.classes
+    performances = {model: context.performance(model) for model in scene.models}
+    baseline = performances[str(settings.baseline)]
     metrics = [
-        {"evaluation": name, "model": model, "signal": settings.signal} | row
+        {"evaluation": scene.name, "model": model, "signal": settings.signal} | row
         for model, performance in performances.items()
         for row in rows(task, performance, None if performance is baseline else baseline)
     ]
     results = {
-        "name": name,
+        "name": scene.name,
         "settings": settings.model_dump(),
         "jets": dict(zip(classes, np.bincount(test.jets.label, minlength=len(classes)).tolist(), strict=True)),
         "metrics": metrics,
+        "cuts": [cut for model, performance in performances.items() for cut in _cuts(context, model, performance)],
         "curves": {model: curves(task, performance, baseline) for model, performance in performances.items()},
-        "scores": histograms,
-        "inputs": _input_histograms(stored["test"], test, inputs, classes),
+        "scores": {
+            model: by_class(test.scores(model)[0], test.jets.label, test.jets.weight, classes) for model in scene.models
+        },
+        "inputs": _input_histograms(test, inputs[:_MOST_INPUTS], classes),
     }
     write_json(out, results)
 
 
-def _choose(stored: Stored, settings: Evaluation) -> _Chosen:
-    cut, names = parse(settings.select or "true"), list(stored.metadata["samples"])
-    samples = [names.index(name) for name in settings.samples or names]
-    wanted = [cut.holds(chunk) & np.isin(chunk["sample"], samples) for chunk in stored.chunks(["sample", *cut.columns])]
-    chosen = np.flatnonzero(np.concatenate(wanted))
-    table = stored.read(["label", "weight", "event_id"]).take(chosen)
-    return _Chosen(stored.metadata["split"], chosen, Jets(table["label"], table["weight"], table["event_id"]))
+def _cuts(context: Context, model: str, performance: Performance) -> Iterator[dict[str, Any]]:
+    """Each seed's own, with the formula that they are cuts on."""
+    runs, settings, formula = context.models[model], context.settings, "score"
+    if "score" not in context.test.predicted(model)[0].names:
+        signal, shares = model_fractions(runs.members, str(settings.signal), settings.fractions)
+        formula = f"log(p_{signal} / ({' + '.join(f'{share:.8g} * p_{name}' for name, share in shares.items())}))"
+    for description, cuts in zip(runs.descriptions, performance.cut[0, :, 0].tolist(), strict=True):
+        for point, cut in zip(settings.working_points, cuts, strict=True):
+            yield {"model": description["name"], "working_point": point, "discriminant": formula, "cut": cut}
 
 
-def _effective(jets: Jets, n_classes: int) -> Array:
-    total, squares = (np.bincount(jets.label, jets.weight**power, n_classes) for power in (1, 2))
-    effective: Array = np.maximum(total, 0) ** 2 / np.maximum(squares, 1e-300)
-    return effective
-
-
-def _scores(folder: Path, chosen: _Chosen, settings: Evaluation) -> Array:
-    names = [str(settings.signal), *settings.fractions]
-    table = Stored(folder / f"{chosen.split}.parquet", "predictions").read([f"p_{name}" for name in names])
-    return discriminant({name: table[f"p_{name}"][chosen.rows] for name in names}, names[0], settings.fractions)
-
-
-def _input_histograms(stored: Stored, chosen: _Chosen, inputs: list[str], classes: list[str]) -> dict[str, Any]:
+def _input_histograms(chosen: Chosen, inputs: list[str], classes: list[str]) -> dict[str, Any]:
     """From at most 32 row groups, spread over the file."""
+    stored = chosen.stored
     starts = np.cumsum([0, *stored.group_rows])
     group_of = np.searchsorted(starts, chosen.rows, side="right") - 1
     groups = np.unique(group_of)

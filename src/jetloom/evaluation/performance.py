@@ -39,7 +39,7 @@ def measure(
     rankings = [(Ranking(own, validation.label, n_classes), Ranking(new, test.label, n_classes)) for own, new in scores]
     results, survivors = [], []
     for replica in range(replicas + 1):
-        setting_weights, weights = validation.resampled(replica, 0), test.resampled(replica, 1)
+        setting_weights, weights = validation.resampled(replica), test.resampled(replica)
         for setting, ranking in rankings:
             reached = efficiencies(setting.passing(setting_weights))[signal]
             cuts = np.where(

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_jsonable_python
 
 from jetloom.cutflow import Cutflow
 from jetloom.errors import JetloomError
 from jetloom.graphs.classify import Classifier
-from jetloom.graphs.split import TRAIN, VALIDATION, refuse_duplicates
+from jetloom.graphs.distort import distort
+from jetloom.graphs.split import TEST, TRAIN, VALIDATION, refuse_duplicates
 from jetloom.graphs.store import Stored, writing
 from jetloom.graphs.weights import Binning, equalising_weights
 from jetloom.physics import hashing
@@ -22,6 +24,7 @@ from jetloom.ragged import Array
 from jetloom.study.expressions import parse
 from jetloom.study.recipes import FLAGS, STORED_SPLIT
 from jetloom.study.tables import SPLITS
+from jetloom.study.variations import Distortion
 from jetloom.table import Table
 
 
@@ -32,6 +35,7 @@ class Skimmed:
     skims: list[Path]
     cross_section: float | None = None
     split: str | None = None
+    distortion: Distortion | None = None
 
 
 @dataclass
@@ -47,13 +51,27 @@ class _Survey:
 
 
 def build_cache(
-    out: Path, samples: dict[str, Skimmed], columns: list[str], classifier: Classifier, reweight: list[str]
+    out: Path,
+    samples: dict[str, Skimmed],
+    columns: list[str],
+    classifier: Classifier,
+    reweight: list[str],
+    skimming: dict[str, Any] | None = None,
+    test_only: bool = False,
 ) -> None:
-    """Write `train.parquet`, `validation.parquet` and `test.parquet` in `out`, with the `columns` all samples share."""
+    """Write `train.parquet`, `validation.parquet` and `test.parquet` in `out`, with the `columns` all samples share.
+
+    `skimming` has the skims' `recipe`, `reading` and `radius`, for the footer. With `test_only` the others are empty.
+    """
     classes = list(classifier.classes)
     surveys = {name: _survey(name, sample, columns, classifier, reweight) for name, sample in samples.items()}
-    _refuse_empty(classes, sum(survey.counts for survey in surveys.values()), surveys)
-    binning, weights = _reweighting(list(surveys.values()), len(classes), reweight)
+    if test_only:
+        binning, weights = Binning([np.zeros(0) for _ in reweight]), np.ones((len(classes), 1))
+    else:
+        _refuse_empty(classes, sum(survey.counts for survey in surveys.values()), surveys)
+        binning, weights = _reweighting(list(surveys.values()), len(classes), reweight)
+        shares = np.array([each.share for each in classifier.classes.values()])
+        weights *= (shares / shares.mean())[:, None]
 
     described = {}
     with ExitStack() as stack:
@@ -62,6 +80,7 @@ def build_cache(
             survey = surveys[name]
             about = _normalisation(name, sample, survey.files)
             for table in _chunks(sample, columns):
+                table = distort(table, sample.distortion, survey.cutflow) if sample.distortion else table
                 table = classifier(table, name, sample.split, survey.cutflow)
                 train_weight = weights[table["label"], binning.index(_spectra(table, reweight))].astype(np.float32)
                 survey.cutflow.note(
@@ -77,14 +96,15 @@ def build_cache(
                     train_weight=train_weight,
                 )
                 for index, writer in enumerate(writers):
-                    writer.write(table.keep(side == index))
+                    writer.write(table.keep((side == index) & (index == TEST or not test_only)))
             jets = {split: survey.counts[index].tolist() for index, split in enumerate(SPLITS)}
             described[name] = about | {"jets": jets, "cutflow": survey.cutflow.stored(), "files": survey.files}
             described[name]["skipped"] = survey.skipped
+            described[name]["distortion"] = to_jsonable_python(sample.distortion)
         for split, writer in zip(SPLITS, writers, strict=True):
             edges = {text: edges.tolist() for text, edges in zip(reweight, binning.edges, strict=True)}
             writer.metadata = {"split": split, "classes": classes, "samples": described, "reweighting_edges": edges}
-            writer.metadata["features"] = classifier.features
+            writer.metadata["definition"] = to_jsonable_python((skimming or {}) | {"classifier": classifier})
 
 
 def _own_columns(skim: Stored, columns: list[str]) -> list[str]:
@@ -117,10 +137,12 @@ def _survey(name: str, sample: Skimmed, columns: list[str], classifier: Classifi
         if not skim.metadata["files"]:
             continue
         identities.append(_identities(skim))
-        deciding = classifier.columns(_own_columns(skim, columns), reweight)
+        available = _own_columns(skim, columns)
+        lean, deciding = classifier.deciding(available, reweight)
         entries = []
-        for chunk in skim.chunks(deciding):
-            table = classifier(chunk, name, sample.split, Cutflow())
+        for chunk in skim.chunks(available if sample.distortion else deciding):
+            chunk = distort(chunk, sample.distortion, Cutflow()) if sample.distortion else chunk
+            table = lean(chunk, name, sample.split, Cutflow())
             np.add.at(survey.counts, (table["split"], table["label"]), 1)
             entries.append(table["entry"])
             survey.labels.append(table["label"][table["split"] == TRAIN])

@@ -1,9 +1,12 @@
 """From a chunk of a skim to rows of the cache: features, cuts, the class and the split."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
+from jetloom import plugins
 from jetloom.cutflow import Cutflow
 from jetloom.errors import JetloomError
 from jetloom.graphs.selection import TRACKLESS, select_jets, select_nodes
@@ -17,29 +20,44 @@ from jetloom.table import Table, node_kind
 
 @dataclass(frozen=True)
 class Classifier:
-    """Features come after the node cuts, so that a sum sees the nodes kept, unless one of those cuts needs them."""
+    """Computed columns and features follow the node cuts, so that they see the nodes kept; a feature that one of those
+    cuts needs comes before."""
 
     features: dict[str, str]
     selection: Selection
     classes: dict[str, Class]
     split: Split
+    computed: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def columns(self, available: list[str], also: list[str]) -> list[str]:
-        """Those of the skim's columns that decide a jet's class and split, and the expressions in `also`."""
+    def deciding(self, available: list[str], also: list[str]) -> tuple["Classifier", list[str]]:
+        """The least work, and the skim's columns, that give jets' classes and splits and the expressions in `also`."""
         texts = [self.selection.cut, *(each.select for each in self.classes.values()), *also]
-        texts += self.features.values()
-        named = {column for text in texts if text for column in parse(text).columns}
+        named = self._behind(column for text in texts if text for column in parse(text).columns)
         named |= self._needed_by_node_cuts() | {"event_id", "entry", STORED_SPLIT, *FLAGS}
         named.update({node_kind(name): name for name in available if node_kind(name)}.values())  # one of each kind
-        return [name for name in available if name in named]
+        lean = replace(self, features={name: text for name, text in self.features.items() if name in named})
+        if named.difference(available, self.features, [STORED_SPLIT, *FLAGS]):  # a computed column decides
+            return lean, available
+        return replace(lean, computed={}), [name for name in available if name in named]
 
-    def __call__(self, table: Table, sample: str, split: str | None, cutflow: Cutflow) -> Table:
-        """The jets that pass, with `label` and `split` as places in the classes and in SPLITS."""
+    def prepare(self, table: Table, cutflow: Cutflow) -> Table:
+        """The jets and nodes that pass the selection, with their new columns. It needs no truth."""
+        cut_first = parse(self.selection.cut or "true").columns <= table.scalars.keys()
+        if cut_first:  # nothing is computed for jets that fail
+            table = select_jets(table, self.selection, cutflow)
         early = self._needed_by_node_cuts()
         table = self._add_features(table, [name for name in self.features if name in early])
         table = select_nodes(table, self.selection, cutflow)
+        for name, options in self.computed.items():
+            module = plugins.load(plugins.COMPUTED, name)
+            for column, values in module.compute(table, module.Options(**options)).items():
+                table = table.with_column(column, values.astype(np.float32, copy=False))
         table = self._add_features(table, [name for name in self.features if name not in early])
-        table = select_jets(table, self.selection, cutflow)
+        return table if cut_first else select_jets(table, self.selection, cutflow)
+
+    def __call__(self, table: Table, sample: str, split: str | None, cutflow: Cutflow) -> Table:
+        """The jets that pass, with `label` and `split` as places in the classes and in SPLITS."""
+        table = self.prepare(table, cutflow)
         for flag, reason in FLAGS.items():
             if flag in table.scalars:
                 table = cutflow.cut_jets(table, reason, table[flag] == 0)
@@ -59,7 +77,11 @@ class Classifier:
         return table.with_column("split", table[STORED_SPLIT] if stored else split_of(table["event_id"], self.split))
 
     def _needed_by_node_cuts(self) -> set[str]:
-        needed = {column for nodes in self.selection.nodes.values() for column in nodes.columns}
+        return self._behind(column for nodes in self.selection.nodes.values() for column in nodes.columns)
+
+    def _behind(self, columns: Iterable[str]) -> set[str]:
+        """These, and what the features among them are made from."""
+        needed = set(columns)
         for name in reversed(self.features):
             if name in needed:
                 needed |= parse(self.features[name]).columns

@@ -7,6 +7,7 @@ from jetloom.graphs.rows import Jets, members
 from jetloom.physics.clustering import Clustering, anti_kt
 from jetloom.physics.kinematics import count_per_jet
 from jetloom.physics.labels import GHOSTS, final, origin_flags
+from jetloom.physics.tops import top_labels
 from jetloom.ragged import Array, Ragged
 from jetloom.readers.records import Events
 
@@ -16,24 +17,13 @@ _USUAL_RADII = (1.0, 0.8, 1.5, 1.2, 0.4, 0.5, 0.6, 0.7, 2.0)
 
 
 def large_r_jets(events: Events, radius: float) -> Jets:
-    """Cluster with ghosts. Stored jets keep their own kinematics, and take the ghosts of their reclustered twins."""
-    assert events.parts is not None
     ghosts = {}
     if events.particles is not None:
         ghosts = {name: final(events.particles, kind, min_pt) for name, (kind, min_pt) in GHOSTS.items()}
     if events.tracks is not None:
         ghosts["track"] = events.tracks
-    found = anti_kt(events.parts, radius, _threshold(events), list(ghosts.values()))
-
-    if events.jets is None:
-        jets, owners = found.jets, found.of_ghost
-        links = {"part": members(found.of_input, jets.n_items)}
-    else:
-        jets, links = events.jets, dict(events.links)
-        stored = np.full(found.jets.n_items + 1, -1)
-        stored[_twins(events, found)] = np.arange(jets.n_items)
-        stored[-1] = -1
-        owners = [stored[owner] for owner in found.of_ghost]
+    found, owners = clustered(events, radius, list(ghosts.values()))
+    jets, links = found.jets, found.links
     for name, owner in zip(ghosts, owners, strict=True):
         if name == "track":
             links.setdefault("track", members(owner, jets.n_items))
@@ -41,7 +31,23 @@ def large_r_jets(events: Events, radius: float) -> Jets:
             jets = jets.with_columns(**{name: count_per_jet(owner, jets.n_items).astype(np.int32)})
     if events.particles is not None:
         jets = jets.with_columns(**origin_flags(jets, events.particles, radius))
+        jets = jets.with_columns(top_label=top_labels(jets, events.particles, radius))
     return Jets(jets, links)
+
+
+def clustered(events: Events, radius: float, ghosts: list[Ragged]) -> tuple[Jets, list[Array]]:
+    """The jets, and the one (or -1) that took each ghost.
+
+    Stored jets keep their own kinematics, and take the ghosts of their reclustered twins.
+    """
+    assert events.parts is not None
+    found = anti_kt(events.parts, radius, _threshold(events), ghosts)
+    if events.jets is None:
+        return Jets(found.jets, {"part": members(found.of_input, found.jets.n_items)}), found.of_ghost
+    stored = np.full(found.jets.n_items + 1, -1)
+    stored[_twins(events, found)] = np.arange(events.jets.n_items)
+    stored[-1] = -1
+    return Jets(events.jets, dict(events.links)), [stored[owner] for owner in found.of_ghost]
 
 
 def stored_radius(events: Events, path: str) -> float:

@@ -48,12 +48,13 @@ def skim(
                     raise JetloomError(
                         f"{path} is the same file as {provenance[source.file_id]['path']}. List it once."
                     )
+                RECIPES[recipe].require(source.clusters, source.contents.track, path)
                 columns = skim_columns(source.contents, RECIPES[recipe], reading)
                 if differing := set(columns) ^ set(first_columns := first_columns or columns):
                     raise JetloomError(f"{path} and {readable[0]} differ in {min(differing)}. Skim them separately.")
                 wanted = _checked(selection or Selection(), columns, path)
                 about = provenance[source.file_id] = _describe(source)
-                for table in _tables(source, _finder(source, radius), chunk_entries, cutflow, about):
+                for table in _tables(source, _finder(source, radius, recipe), chunk_entries, cutflow, about):
                     table = select_jets(select_nodes(table, wanted, cutflow), wanted, cutflow)
                     if "track" in table.nodes and selection:
                         cutflow.note(TRACKLESS, table.nodes["track"].counts == 0)
@@ -100,10 +101,10 @@ def _describe(source: Source) -> dict[str, Any]:
     }
 
 
-def _finder(source: Source, radius: float | None) -> Callable[[Events], Jets]:
+def _finder(source: Source, radius: float | None, recipe: str | None = None) -> Callable[[Events], Jets]:
     if not (source.reading.large_r and source.clusters):
         return flavour_jets
-    from jetloom.graphs import large_r  # fastjet takes a while to load
+    from jetloom.graphs import large_r, track_jets  # fastjet takes a while to load
 
     if radius is None and source.reading.stored_jets:
         for start in range(0, source.n_entries, 50):
@@ -111,7 +112,9 @@ def _finder(source: Source, radius: float | None) -> Callable[[Events], Jets]:
             if probe.links["part"].n_items:
                 radius = large_r.stored_radius(probe, source.path)
                 break
-    return partial(large_r.large_r_jets, radius=radius or large_r.RADIUS)
+    return partial(
+        track_jets.track_jets if recipe == "track_jets" else large_r.large_r_jets, radius=radius or large_r.RADIUS
+    )
 
 
 def _tables(

@@ -100,10 +100,10 @@ def writing(path: Path, kind: str) -> Iterator[Writer]:
 
 
 class Stored:
-    """A skim, a split of a cache or predictions, open for reading."""
+    """A skim, a split of a cache or predictions, open for reading. A `friend` has more columns of the same rows."""
 
-    def __init__(self, path: Path, kind: str) -> None:
-        self.path = path
+    def __init__(self, path: Path, kind: str, friend: Path | None = None) -> None:
+        self.path, self._friend = path, Stored(friend, "predictions") if friend else None
         try:
             self._footer = pq.read_metadata(path)
         except (OSError, pa.ArrowInvalid) as error:
@@ -116,12 +116,16 @@ class Stored:
 
     def n_values(self, columns: Sequence[str]) -> int:
         """How many numbers these columns hold, an empty list counting as one."""
-        places = [self.names.index(name) for name in columns]
+        places = [self.names.index(name) for name in columns if name in self.names]
         groups = map(self._footer.row_group, range(len(self.group_rows)))
-        return sum(group.column(place).num_values for group in groups for place in places)
+        own = sum(group.column(place).num_values for group in groups for place in places)
+        return int(own + self.n_rows * (len(columns) - len(places)))
 
     def read(self, columns: Sequence[str] | None = None, groups: Sequence[int] | None = None) -> Table:
         groups = range(len(self.group_rows)) if groups is None else groups
+        if self._friend and columns and (theirs := [name for name in columns if name in self._friend.names]):
+            own = self.read([name for name in columns if name not in theirs] or ["label"], groups)
+            return Table(own.n_rows, own.scalars | self._friend.read(theirs, groups).scalars, own.nodes)
         with pq.ParquetFile(self.path, metadata=self._footer) as file:
             return from_arrow(file.read_row_groups(groups, columns and list(dict.fromkeys(columns))))
 

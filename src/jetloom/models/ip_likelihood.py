@@ -1,5 +1,6 @@
 """The impact-parameter likelihood, like ATLAS's IP3D: the baseline, with nothing to train."""
 
+from collections.abc import Iterable
 from math import asinh
 
 import torch
@@ -33,11 +34,10 @@ class IPLikelihood(Network):
         bins = (batch.nodes[:, :, None] > self.edges).sum(dim=2)
         return (bins * (len(self.edges) + 1) ** torch.arange(bins.shape[1], device=bins.device)).sum(dim=1)
 
-    def fill(self, batch: Batch) -> None:
-        jet = batch.jet_of_node.long()
-        self.counts.index_put_(
-            (self._cells(batch), batch.label[jet].long()), batch.weight[jet].double(), accumulate=True
-        )
+    def fill(self, batches: Iterable[Batch]) -> None:
+        for batch in batches:
+            label, weight = batch.label[batch.jet_of_node].long(), batch.weight[batch.jet_of_node].double()
+            self.counts.index_put_((self._cells(batch), label), weight, accumulate=True)
 
     def forward(self, batch: Batch) -> Outputs:
         templates = self.counts + 1  # so that no cell is impossible

@@ -30,7 +30,7 @@ class Architecture:
     path: str
     inputs: tuple[str, ...] = _GN1
     needs_nodes: bool = True
-    geometry: tuple[str, ...] = ()  # of whichever kind of node the inputs are
+    geometry: tuple[str, ...] = ()  # without a prefix, of whichever kind of node the inputs are
     options: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -1,6 +1,6 @@
 """The packed batch, and layers on it."""
 
 from jetloom.nn.batch import Batch
-from jetloom.nn.network import Network, Outputs
+from jetloom.nn.network import Network, Outputs, Prediction, Wrapper
 
-__all__ = ["Batch", "Network", "Outputs"]
+__all__ = ["Batch", "Network", "Outputs", "Prediction", "Wrapper"]

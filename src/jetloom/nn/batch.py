@@ -24,8 +24,9 @@ class Batch:
     pair_mask: Tensor  # [P]
     label: Tensor  # [J]
     weight: Tensor  # [J], zero for spare jets
-    origin: Tensor  # [S] ATLAS's code; negative where it is not known
+    origin: Tensor  # [S] a track's code in ATLAS's scheme, or another node's class; negative where it is not known
     vertex: Tensor  # [S]
+    jet_geometry: Tensor | None = None  # [J, G]: the jet's columns among the geometry, which a Tagger splits off
 
     @property
     def n_jets(self) -> int:

@@ -6,9 +6,14 @@ from torch import Tensor, nn
 
 from jetloom.nn.batch import Batch
 from jetloom.nn.layers import AttentionPooling, head
-from jetloom.nn.network import Network, Outputs
+from jetloom.nn.network import Network, Outputs, Prediction
 from jetloom.nn.segments import gather
 from jetloom.physics.origins import Origin
+
+_OF_TRACKS = {
+    "origin": Prediction("p", "node", "softmax", tuple(origin.name for origin in Origin)),
+    "vertex": Prediction("found_vertex", "pair", "sigmoid"),
+}
 
 
 class NodeHead(nn.Module):
@@ -70,6 +75,9 @@ class MultiTask(Network):
         return {"jet": self.jet_head(pooled)} | {
             task: layers(tracks, pooled, batch) for task, layers in self.track_heads.items()
         }
+
+    def predictions(self) -> dict[str, Prediction]:
+        return super().predictions() | {task: _OF_TRACKS[task] for task in self.track_heads}
 
     def task_weights(self) -> dict[str, float]:
         return {task: weight for task, weight in self._weights.items() if weight}

@@ -41,21 +41,26 @@ class Normalise(nn.Module):
 
 
 class Tagger(nn.Module):
-    """It takes batches whose nodes have the network's inputs and then its geometry."""
+    """It takes batches whose nodes and jets have the network's inputs and then its geometry."""
 
     def __init__(self, network: Network, node_features: int, jet_features: int) -> None:
         super().__init__()
         self.network = network
         self.normalise_nodes, self.normalise_jets = Normalise(node_features), Normalise(jet_features)
 
-    def forward(self, batch: Batch) -> Outputs:
+    def prepared(self, batch: Batch) -> Batch:
+        """The batch as the network takes it."""
         # Indices travel as int32, and torch's scatter wants int64.
         batch = replace(
             batch, jet_of_node=batch.jet_of_node.long(), receiver=batch.receiver.long(), sender=batch.sender.long()
         )
-        features = len(self.normalise_nodes.centre)
-        batch = replace(batch, nodes=batch.nodes[:, :features], geometry=batch.nodes[:, features:])
+        of_nodes, of_jets = self.normalise_nodes.centre.shape[0], self.normalise_jets.centre.shape[0]
+        batch = replace(batch, nodes=batch.nodes[:, :of_nodes], geometry=batch.nodes[:, of_nodes:])
+        batch = replace(batch, jets=batch.jets[:, :of_jets], jet_geometry=batch.jets[:, of_jets:])
         if self.network.normalised_inputs:
             batch = replace(batch, nodes=self.normalise_nodes(batch.nodes), jets=self.normalise_jets(batch.jets))
-        outputs: Outputs = self.network(batch)
+        return batch
+
+    def forward(self, batch: Batch) -> Outputs:
+        outputs: Outputs = self.network(self.prepared(batch))
         return outputs

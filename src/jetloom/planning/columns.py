@@ -1,13 +1,16 @@
 """The columns that a study may use, and which of them are truth."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
+from jetloom import plugins
 from jetloom.errors import JetloomError, suggest
 from jetloom.readers.records import KINEMATICS
+from jetloom.study.document import Document, Key
 from jetloom.study.expressions import parse
-from jetloom.study.load import Loaded
 from jetloom.study.recipes import CACHE_COLUMNS, is_truth
+from jetloom.study.tables import Graphs
 from jetloom.table import node_kind
 
 
@@ -40,41 +43,64 @@ class Catalogue:
         if kind and not any(node_kind(name) == kind for name in self.sources):
             raise JetloomError(f"The samples have no {kind}_* columns. Remove this.")
 
+    def add(self, name: str, made_from: Iterable[str]) -> None:
+        if name in self.sources or name in self.lacking or name in CACHE_COLUMNS or not name.isidentifier():
+            raise JetloomError(
+                f"A new column needs a name of letters, digits and _ that no column has, which {name!r} is not. "
+                "Rename or remove it."
+            )
+        self.sources[name] = frozenset().union(*(self.sources[used] for used in made_from))
+
+    def add_class(self, text: str) -> None:
+        """Whatever stored column a class is made from is truth, whatever its name."""
+        self.check(text)
+        used = set().union(*(self.sources[column] for column in parse(text).columns))
+        self.labels |= {column for column in used if not node_kind(column) and column not in KINEMATICS}
+
     def truth_behind(self, names: Iterable[str]) -> list[str]:
         """The truth and bookkeeping columns that these depend on."""
         found = frozenset().union(*(self.sources[name] for name in names))
         return sorted(name for name in found if is_truth(name) or name in self.labels)
 
 
-def catalogue_of(loaded: Loaded, skims: dict[str, list[str]]) -> Catalogue:
-    """The columns that all samples' `skims` have, and the study's features; its cuts and classes are checked too."""
-    study, at = loaded.study, loaded.document.at
+def catalogue_of(graphs: Graphs, skims: dict[str, list[str]], document: Document, key: Key) -> Catalogue:
+    """The columns that all samples' `skims` have, and those that `graphs` adds; its cuts are checked too."""
+    at = partial(document.at, *key)
     every = dict.fromkeys(name for columns in skims.values() for name in columns)
     lacking = {name: sample for name in every for sample, columns in skims.items() if name not in columns}
     catalogue = Catalogue({name: frozenset([name]) for name in every if name not in lacking}, lacking)
 
-    for name, text in study.graphs.features.items():
-        with at("graphs", "features", name):
-            if name in every or name in catalogue.sources or name in CACHE_COLUMNS or not name.isidentifier():
-                raise JetloomError("A feature needs a name of letters, digits and _ that no column has. Rename it.")
+    for name, given in graphs.compute.items():
+        with at("compute", name):
+            module = plugins.load(plugins.COMPUTED, name)
+        options = document.validate_part(module.Options, given, *key, "compute", name)
+        with at("compute", name):
+            catalogue.require(module.needs(options))
+            for column in module.columns(options):
+                catalogue.add(column, module.needs(options))
+    for name, text in graphs.features.items():
+        with at("features", name):
             catalogue.check(text, node_kind(name))
-            catalogue.sources[name] = frozenset().union(*(catalogue.sources[used] for used in parse(text).columns))
-    with at("graphs", "select"):
-        catalogue.check(study.graphs.select)
-    for kind, nodes in (("track", study.graphs.tracks), ("part", study.graphs.parts)):
-        for key, value in nodes.model_dump(exclude_none=True).items():
-            with at("graphs", f"{kind}s", key):
+            catalogue.add(name, parse(text).columns)
+    with at("select"):
+        catalogue.check(graphs.select)
+    for kind, nodes in (("track", graphs.tracks), ("part", graphs.parts)):
+        for field_name, value in nodes.model_dump(exclude_none=True).items():
+            with at(f"{kind}s", field_name):
                 catalogue.check(str(value), kind)
-    with at("graphs", "reweight"):
-        for text in study.graphs.reweight:
+                _refuse_computed(parse(str(value)).columns, graphs, every)
+    with at("reweight"):
+        for text in graphs.reweight:
             catalogue.check(text)
-    for name, wanted in study.classes.items():
-        with at("classes", name):
-            catalogue.check(wanted.select)
-            used = set().union(*(catalogue.sources[column] for column in parse(wanted.select).columns))
-            catalogue.labels |= {column for column in used if not node_kind(column) and column not in KINEMATICS}
-            require_names("sample", wanted.samples or [], study.samples)
     return catalogue
+
+
+def _refuse_computed(columns: Iterable[str], graphs: Graphs, stored: Collection[str]) -> None:
+    for name in columns:
+        if name in graphs.features:
+            _refuse_computed(parse(graphs.features[name]).columns, graphs, stored)
+        elif name not in stored:
+            raise JetloomError(f"{name} is computed from the nodes kept, so it cannot choose them. Use other columns.")
 
 
 def require_names(what: str, names: Iterable[str], valid: Iterable[str]) -> None:

@@ -31,6 +31,7 @@ STAGES = {
     "cache": Stage("jetloom.graphs.cache:build_cache", ("train.parquet", "validation.parquet", "test.parquet")),
     "train": Stage("jetloom.training.train:train", ("model.json", "weights.safetensors")),
     "predict": Stage("jetloom.deploy.predict:predict", ("validation.parquet", "test.parquet")),
+    "join": Stage("jetloom.graphs.scores:join", ("validation.parquet", "test.parquet")),
     "evaluate": Stage("jetloom.evaluation.evaluate:evaluate", ("results.json",), single=True),
     "plot": Stage("jetloom.report.plots:plot", ("figures",), single=True),
     "report": Stage("jetloom.report.publish:publish", ()),
@@ -74,13 +75,17 @@ class Jobs:
         also: Any = None,
         threads: int = 1,
         processes: int = 1,
+        function: str | None = None,
+        modules: Iterable[tuple[str, str | None]] = (),
     ) -> Job:
-        """The fingerprint covers the `arguments`, the function's code, the jobs it comes `after`, the sizes and times
-        of the users' `files`, and `also`."""
-        function, arguments = STAGES[stage].function, to_jsonable_python(arguments)
+        """The fingerprint covers the `arguments`, the jobs it comes `after`, the sizes and times of the users' `files`,
+        `also`, and the code of the `function` (by default the stage's) and of the `modules` that it loads by name,
+        each with the folder of one that is not installed."""
+        function, arguments = function or STAGES[stage].function, to_jsonable_python(arguments)
+        code = [self.code.digest(*module) for module in [(function.partition(":")[0], None), *modules]]
         upstream = [path for job in after for path in job.outputs]
         state = {path: state_of(path) for path in files}
-        identity = [arguments, self.code.digest(function.partition(":")[0]), upstream, state, also]
+        identity = [function, arguments, code, upstream, state, also]
         slug = re.sub(r"[^A-Za-z0-9]+", "_", title)[:40].strip("_") or stage
         key = f"{slug}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]}"
         call = {"function": function, "arguments": arguments, "processes": processes}

@@ -9,9 +9,9 @@ from jetloom.errors import JetloomError, suggest
 from jetloom.models.registry import ARCHITECTURES, Architecture
 from jetloom.planning.code import module_file, syntax
 from jetloom.planning.columns import Catalogue, require_names
+from jetloom.planning.tables import PlannedTable
 from jetloom.study.load import Loaded
 from jetloom.study.models import Model
-from jetloom.study.recipes import Selection
 from jetloom.table import kind_among, node_kind
 
 # Trained on the classes' own spectra, it shows the most that a tagger could get from the kinematics alone.
@@ -20,14 +20,19 @@ KINEMATICS_ONLY = Model(architecture="mlp", weights="classes", epochs=5, learnin
 
 @dataclass(frozen=True)
 class Resolved:
-    """`blueprint` has the fields of a `training.saved.Blueprint`; `missing` are default inputs that are not there."""
+    """`blueprint` has the fields of a `training.saved.Blueprint`; `missing` are default inputs that are not there.
+
+    `members` has the table's classes behind each of the model's.
+    """
 
     blueprint: dict[str, Any]
     missing: list[str]
+    members: dict[str, list[str]]
 
 
-def resolve(name: str, model: Model, loaded: Loaded, catalogue: Catalogue, selection: Selection) -> Resolved:
-    at = loaded.document.at
+def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: list[str]) -> Resolved:
+    """`fed` are the columns that come from other models."""
+    at, catalogue = loaded.document.at, table.catalogue
     with at("models", name, "architecture"):
         architecture = _architecture(model.architecture)
         module, _, attribute = architecture.path.partition(":")
@@ -45,23 +50,64 @@ def resolve(name: str, model: Model, loaded: Loaded, catalogue: Catalogue, selec
     )
     inputs = [column for column in wanted if column in catalogue.sources]
     with at("models", name, "inputs"):
-        _check_inputs([*inputs, *(model.geometry or [])], architecture, model, catalogue, selection)
+        _check_nodes(
+            [*inputs, *fed, *(model.geometry or filter(node_kind, architecture.geometry))],
+            architecture,
+            model,
+            catalogue,
+        )
         geometry = model.geometry or _geometry(architecture, inputs, catalogue)
+        _check_truth([*inputs, *geometry], model, table)
+    with at("models", name, "classes"):
+        members = _members(model, table)
+    with at("models", name, "samples"):
+        require_names("sample", model.samples or [], table.samples)
+    with at("models", name, "decorrelate"):
+        wrappers, watched = _decorrelation(model, table, len(members))
     blueprint = {
         "architecture": architecture.path,
         "options": {**architecture.options, **model.options},
-        "inputs": inputs,
-        "geometry": geometry,
-        "classes": list(loaded.study.classes),
+        "inputs": [*inputs, *fed],
+        "geometry": [*geometry, *watched],
+        "classes": list(members),
         "import_from": folder,
+        "wrappers": wrappers,
     }
-    return Resolved(blueprint, [column for column in wanted if column not in inputs])
+    return Resolved(blueprint, [column for column in wanted if column not in inputs], members)
+
+
+def _members(model: Model, table: PlannedTable) -> dict[str, list[str]]:
+    named = [name for group in model.classes.values() for name in group]
+    require_names("class", named, table.classes)
+    if len(set(named)) < len(named) or not all(model.classes.values()):
+        raise JetloomError("Each of the model's classes needs classes of the table that no other has. Change them.")
+    if model.classes and not table.graphs:
+        raise JetloomError("A model on a table of events has all its bins. Remove `classes`.")
+    return model.classes or {name: [name] for name in table.classes}
+
+
+def _decorrelation(model: Model, table: PlannedTable, n_classes: int) -> tuple[dict[str, Any], list[str]]:
+    """The wrapper that it takes, and the column that this watches."""
+    if not (wanted := model.decorrelate):
+        return {}, []
+    table.catalogue.require([wanted.variable])
+    table.catalogue.check(wanted.variable)
+    if n_classes < 2 or not table.graphs:
+        raise JetloomError("Only a classifier of jets can be decorrelated. Remove this.")
+    if wanted.method == "flat":
+        return {}, []
+    if wanted.method == "disco":
+        return {"jetloom.nn.decorrelation:DisCo": {"strength": wanted.strength}}, [wanted.variable]
+    _check_truth([wanted.variable], model, table)  # the shift makes it an input
+    return {"jetloom.nn.decorrelation:QuantileShift": {"efficiency": wanted.efficiency}}, [wanted.variable]
 
 
 def _geometry(architecture: Architecture, inputs: list[str], catalogue: Catalogue) -> list[str]:
     kind = kind_among(inputs)
     names = [
-        f"{kind}_{name}" for name in architecture.geometry if name != "mass" or f"{kind}_mass" in catalogue.sources
+        name if node_kind(name) else f"{kind}_{name}"
+        for name in architecture.geometry
+        if name != "mass" or f"{kind}_mass" in catalogue.sources
     ]
     catalogue.require(names)
     return names
@@ -113,9 +159,7 @@ def _options_of(path: Path, attribute: str) -> list[str] | None:
     return None
 
 
-def _check_inputs(
-    inputs: list[str], architecture: Architecture, model: Model, catalogue: Catalogue, selection: Selection
-) -> None:
+def _check_nodes(inputs: list[str], architecture: Architecture, model: Model, catalogue: Catalogue) -> None:
     kinds = {node_kind(column) for column in inputs} - {None}
     if len(kinds) > 1:
         raise JetloomError("A model takes track_* or part_* inputs, and not both. Remove one kind.")
@@ -124,6 +168,10 @@ def _check_inputs(
             f"{model.architecture} has no track_* or part_* input here. Use files that store them, or name `inputs` "
             f"among: {', '.join(name for name in catalogue.sources if not catalogue.truth_behind([name]))}."
         )
+
+
+def _check_truth(inputs: list[str], model: Model, table: PlannedTable) -> None:
+    catalogue, selection = table.catalogue, table.selection
     # Which nodes a jet keeps is an input too, to a network and to a sum over them.
     seen = {node_kind(source) for column in inputs for source in (column, *catalogue.sources[column])}
     deciding = [column for kind, nodes in selection.nodes.items() if kind in seen for column in nodes.columns]

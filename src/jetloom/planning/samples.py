@@ -14,33 +14,38 @@ from jetloom.readers import open_source
 from jetloom.readers.delphes import USUAL_CONTENTS
 from jetloom.readers.records import Contents, Reading
 from jetloom.readers.toy import Toy
+from jetloom.study.document import Key
 from jetloom.study.load import Loaded
 from jetloom.study.recipes import RECIPES
+from jetloom.study.samples import Sample
+from jetloom.study.tables import Graphs
 
 
 @dataclass(frozen=True)
 class Skims:
     jobs: list[Job]
     columns: list[str]
+    skimming: dict[str, Any]  # how the jets are made, whatever the files
 
 
-def plan_skims(name: str, loaded: Loaded, jobs: Jobs) -> Skims:
-    sample, graphs = loaded.study.samples[name], loaded.study.graphs
+def plan_skims(name: str, sample: Sample, graphs: Graphs, loaded: Loaded, jobs: Jobs, at: Key) -> Skims:
+    """`at` is where the study gives the sample."""
     recipe = RECIPES[graphs.recipe]
     mapping = sample.ntuple.model_dump() if sample.ntuple else None
     reading = Reading(graphs.jets, recipe.large_r, graphs.constituents, graphs.smear, mapping)
     arguments: dict[str, Any] = {"recipe": graphs.recipe, "reading": reading, "radius": graphs.radius}
+    skimming = dict(arguments)
     if sample.simulate:
-        made = plan_simulations(name, sample.simulate, loaded, jobs)
+        made = plan_simulations(name, sample.simulate, loaded, jobs, (*at, "simulate"))
         skims = [jobs.add("skim", job.title, arguments | {"files": job.outputs}, after=[job]) for job in made]
         contents = USUAL_CONTENTS if made[0].stage == "delphes" else Toy.contents
     else:
-        with loaded.document.at("samples", name, "files"):
+        with loaded.document.at(*at, "files"):
             paths = expand(sample.files, loaded.folders)
             contents = _contents(paths if sample.skip_unreadable else paths[:1], reading)
         arguments["skip_unreadable"] = sample.skip_unreadable
         skims = [jobs.add("skim", Path(path).stem, arguments | {"files": [path]}, files=[path]) for path in paths]
-    return Skims(skims, skim_columns(contents, recipe, reading))
+    return Skims(skims, skim_columns(contents, recipe, reading), skimming)
 
 
 def _contents(paths: list[str], reading: Reading) -> Contents:

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from jetloom.errors import JetloomError
 from jetloom.planning.jobs import Job, Jobs
 from jetloom.planning.paths import expand
 from jetloom.study.detector import Detector
-from jetloom.study.document import Document
+from jetloom.study.document import Document, Key
 from jetloom.study.load import Loaded
 from jetloom.study.samples import MAX_EVENTS, Simulation
 
@@ -18,8 +19,7 @@ _PYTHIA_SEEDS = 900_000_000
 MAX_JOBS, _MAX_INCLUDES = 100_000, 10
 
 
-def plan_simulations(name: str, simulation: Simulation, loaded: Loaded, jobs: Jobs) -> list[Job]:
-    at = ("samples", name, "simulate")
+def plan_simulations(name: str, simulation: Simulation, loaded: Loaded, jobs: Jobs, at: Key) -> list[Job]:
     with loaded.document.at(*at, "detector"):
         stage, detector = _detector(simulation, loaded)
     with loaded.document.at(*at):
@@ -40,14 +40,19 @@ def _text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def _shards(simulation: Simulation, loaded: Loaded) -> list[tuple[list[str], int, str | None]]:
-    """Each job's Pythia settings, number of events and input file."""
+@cache
+def _check(settings: tuple[str, ...]) -> None:
     from jetloom.simulate.pythia import Generator  # only studies that simulate need Pythia
 
+    Generator(list(settings), 1)
+
+
+def _shards(simulation: Simulation, loaded: Loaded) -> list[tuple[list[str], int, str | None]]:
+    """Each job's Pythia settings, number of events and input file."""
     process = _text(shipped.find("process", simulation.process, loaded.folders)) if simulation.process else ""
     lines = [line.strip() for line in [*process.splitlines(), *simulation.settings]]
     settings = [line for line in lines if line[:1].isalnum()]  # as in Pythia, any other line is a comment
-    Generator(settings, 1)
+    _check(tuple(settings))
     if any(line.lower().startswith("beams:lhef") and "=" in line[:12] for line in settings):
         raise JetloomError("With Beams:LHEF every job would read the same events. Name the files as `lhe` instead.")
     events = simulation.events or MAX_EVENTS

@@ -6,16 +6,16 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from jetloom.report.style import axis_label, colour, discriminant_label, grid, text
+from jetloom.report.style import axis_label, colour, discriminant_label, grid, legend_above, text
 
 
 def score_figure(results: dict[str, Any]) -> Figure:
-    figure, panels = grid(len(results["scores"]), 3, (4.6, 3.7))
+    figure, panels = grid(len(results["scores"]), 4, (3.8, 3.1))
     for axes, (model, histogram) in zip(panels, results["scores"].items(), strict=True):
         _draw(axes, histogram, list(results["jets"]))
         axes.set(xlabel=discriminant_label(results["settings"]["signal"]), ylabel="Fraction of jets")
         axes.set_title(text(model), loc="left", fontsize=14)
-    _legend(figure, panels[0])
+    legend_above(figure, panels[0])
     return figure
 
 
@@ -27,7 +27,7 @@ def input_figure(results: dict[str, Any]) -> Figure:
         axes.tick_params(labelsize=10, length=4)
         axes.minorticks_off()  # thousands of them would take most of the time
     figure.supylabel("Fraction of jets, or of their nodes")
-    _legend(figure, panels[0])
+    legend_above(figure, panels[0])
     return figure
 
 
@@ -45,8 +45,3 @@ def _draw(axes: Any, histogram: dict[str, Any], classes: list[str]) -> None:
         axes.xaxis.set_minor_formatter(NullFormatter())
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=bool(np.allclose(np.diff(edges), 1)), min_n_ticks=1))
-
-
-def _legend(figure: Figure, axes: Any) -> None:
-    handles, labels = axes.get_legend_handles_labels()
-    figure.legend(handles[:10], labels[:10], loc="outside upper right", ncols=10, fontsize=14)

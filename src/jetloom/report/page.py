@@ -10,9 +10,12 @@ from typing import Any
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from jetloom.evaluation.claims import SIGMAS
 from jetloom.evaluation.metrics import ENOUGH_SURVIVORS, LIMIT, UNDECIDED
+from jetloom.files import read_json
 
 _LIBRARIES = ("jetloom", "snakemake", "uproot", "pyarrow", "numpy", "torch")
+_FEW_COLUMNS = 3
 
 
 def with_error(row: dict[str, Any] | None) -> str:
@@ -31,32 +34,73 @@ def with_error(row: dict[str, Any] | None) -> str:
     return f"{row['value']:,.{digits}f} ± {row['error']:,.{digits}f}"
 
 
+def where(row: dict[str, Any]) -> str:
+    """What a row is for, in words.
+
+    >>> where({"background": "light", "working_point": 0.7})
+    'light, at 70%'
+    """
+    point = row.get("working_point")
+    return ", ".join(filter(None, [row.get("bin"), row.get("background"), point and f"at {100 * point:.4g}%"]))
+
+
+def _pivot(metrics: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Tables with a line for each model: one for each metric that has many columns, and one for all the others."""
+    by_metric: dict[str, dict[tuple[str, str], dict[str, Any]]] = {}
+    for row in metrics:
+        by_metric.setdefault(row["metric"], {})[row["model"], where(row)] = row
+    tables: dict[str, dict[tuple[str, str], dict[str, Any]]] = {}
+    for metric, rows in by_metric.items():
+        title = metric if len({place for _, place in rows}) > _FEW_COLUMNS else ""
+        for (model, place), row in rows.items():
+            tables.setdefault(title, {})[model, place if title else ", ".join(filter(None, [metric, place]))] = row
+    return [
+        {
+            "title": title,
+            "rows": rows,
+            "models": list({m: 0 for m, _ in rows}),
+            "columns": list({c: 0 for _, c in rows}),
+        }
+        for title, rows in sorted(tables.items(), key=lambda table: bool(table[0]))
+    ]
+
+
 def render(
     study: dict[str, Any],
-    cache: dict[str, Any],
-    evaluations: list[dict[str, Any]],
+    tables: dict[str, Any],
+    results: list[dict[str, Any]],
     models: dict[str, list[dict[str, Any]]],
     missing_inputs: dict[str, list[str]],
     figures: Path,
+    verdicts: list[dict[str, Any]],
 ) -> str:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"with_error": with_error, "number": "{:,.0f}".format, "brief": "{:.4g}".format}
+    evaluations = [each for each in results if "analysis" not in each]
+    drawn = zip([each for each in results if "analysis" in each], read_json(figures / ".sections.json"), strict=True)
+    analyses = [section | {"name": each["name"], "tables": _pivot(each["metrics"])} for each, section in drawn]
     metrics = {
         (row["evaluation"], row["model"], row["metric"], row.get("background"), row.get("working_point")): row
-        for results in evaluations
-        for row in results["metrics"]
+        for each in evaluations
+        for row in each["metrics"]
     }
     return environment.get_template("page.html").render(
         study=study,
         study_text=yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
-        cache=cache,
+        tables=tables,
+        samples={name: sample for table in reversed(tables.values()) for name, sample in table["samples"].items()},
+        names=list(dict.fromkeys(each["name"] for each in results)),
         evaluations=evaluations,
+        analyses=[each for each in analyses if each["captions"] or each["tables"]],
+        verdicts=verdicts,
+        sigmas=SIGMAS,
+        where=where,
         metric=lambda *key: metrics.get(key),
         models=models,
         missing_inputs=missing_inputs,

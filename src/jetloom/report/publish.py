@@ -4,41 +4,61 @@ import csv
 import math
 import os
 import shutil
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from jetloom.evaluation.claims import judge
 from jetloom.evaluation.metrics import FIELDS
 from jetloom.files import read_json, whole, write_text
 from jetloom.graphs.store import Stored
 from jetloom.report.page import render
+from jetloom.study.claims import Claim
+from jetloom.study.tables import MAIN_TABLE
 
 _MODEL_FILES = ("weights.safetensors", "model.json")
+_CUT_FIELDS = ("evaluation", "model", "signal", "working_point", "discriminant", "cut")
 
 
 def publish(
     out: Path,
     study: dict[str, Any],
-    cache: Path,
+    tables: dict[str, Path],
     models: dict[str, list[Path]],
     predictions: dict[str, list[Path]],
     evaluations: list[Path],
     figures: Path,
     missing_inputs: dict[str, list[str]],
+    claims: dict[str, Claim],
 ) -> None:
     results = [read_json(path) for path in evaluations]
     described = {name: [read_json(folder / "model.json") for folder in folders] for name, folders in models.items()}
     names = [run["name"] for runs in described.values() for run in runs]
 
     _copy_models(out / "models", dict(zip(names, _flat(models), strict=True)))
-    for stale in filter(Path.is_symlink, (out / "predictions").glob("*")):
-        stale.unlink()
-    for name, folder in zip(names, _flat(predictions), strict=True):
-        _link(out / "predictions" / name, folder)
-    _link(out / "cache", cache)
+    _link_all(out / "predictions", dict(zip(names, _flat(predictions), strict=True)))
+    _link(out / "cache", tables[MAIN_TABLE])
+    _link_all(out / "tables", {name: folder for name, folder in tables.items() if name != MAIN_TABLE})
+    given = {
+        f"{file.stem}_{result['name']}{file.suffix}": file
+        for result, path in zip(results, evaluations, strict=True)
+        for file in sorted([*path.parent.glob("[!.]*.csv"), *path.parent.glob("[!.]*.parquet")])
+    }
+    _link_all(out / "files", given)
     shutil.copytree(figures, out / "plots", ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
-    _write_metrics(out / "metrics.csv", [row for result in results for row in result["metrics"]])
-    about = Stored(cache / "test.parquet", "cache").metadata
-    write_text(out / "report.html", render(study, about, results, described, missing_inputs, figures))
+
+    metrics = [row for result in results for row in result["metrics"]]
+    _write_rows(out / "metrics.csv", FIELDS, metrics)
+    _write_rows(out / "working_points.csv", _CUT_FIELDS, list(_cuts(results)))
+    verdicts = [judge(words, claim, metrics) for words, claim in claims.items()]
+    about = {name: Stored(folder / "test.parquet", "cache").metadata for name, folder in tables.items()}
+    write_text(out / "report.html", render(study, about, results, described, missing_inputs, figures, verdicts))
+
+
+def _cuts(results: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for result in results:
+        for cut in result.get("cuts", []):
+            yield {"evaluation": result["name"], "signal": result["settings"]["signal"]} | cut
 
 
 def _flat(by_model: dict[str, list[Path]]) -> list[Path]:
@@ -50,6 +70,13 @@ def _link(path: Path, target: Path) -> None:
         scratch.symlink_to(os.path.relpath(target, path.parent))
 
 
+def _link_all(folder: Path, targets: dict[str, Path]) -> None:
+    for stale in filter(Path.is_symlink, folder.glob("*")):
+        stale.unlink()
+    for name, target in targets.items():
+        _link(folder / name, target)
+
+
 def _copy_models(out: Path, folders: dict[str, Path]) -> None:
     """Copies, so that a model outlives `work/`. One that has left the study stays: it may be the only copy."""
     for name, folder in folders.items():
@@ -58,9 +85,9 @@ def _copy_models(out: Path, folders: dict[str, Path]) -> None:
                 shutil.copyfile(folder / file, scratch)
 
 
-def _write_metrics(path: Path, rows: list[dict[str, Any]]) -> None:
+def _write_rows(path: Path, fields: Sequence[str], rows: list[dict[str, Any]]) -> None:
     with whole(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
-        writer = csv.DictWriter(stream, FIELDS, lineterminator="\n")
+        writer = csv.DictWriter(stream, fields, extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
         writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
 

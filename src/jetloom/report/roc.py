@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from jetloom.evaluation.metrics import ENOUGH_SURVIVORS
-from jetloom.report.style import colour, discriminant_label, text
+from jetloom.report.style import discriminant_label, legend_above, line, text
 
 _MOST_BACKGROUNDS = 12
 
@@ -17,8 +17,9 @@ def roc_figure(results: dict[str, Any]) -> Figure:
     """A panel for each background. A curve is dotted where too few background jets survive for a comparison."""
     settings, curves = results["settings"], results["curves"]
     backgrounds = list(curves[settings["baseline"]])[:_MOST_BACKGROUNDS]
-    columns, rows = min(len(backgrounds), 2), ceil(len(backgrounds) / 2)
-    figure = Figure(figsize=(6.6 * columns, 6.4 * rows), layout="constrained")
+    columns = len(backgrounds) if len(backgrounds) <= 3 else 2
+    rows, side = ceil(len(backgrounds) / columns), 6.6 if columns < 3 else 5.2
+    figure = Figure(figsize=(side * columns, 6.4 * rows), layout="constrained")
     cells, lowest = figure.add_gridspec(rows, columns), max(min(settings["working_points"]) - 0.1, 0.1)
     for number, background in enumerate(backgrounds):
         panels: Any = cells[number].subgridspec(2, 1, height_ratios=[2.4, 1], hspace=0).subplots(sharex=True)
@@ -26,25 +27,25 @@ def roc_figure(results: dict[str, Any]) -> Figure:
         for index, (model, own) in enumerate(curves.items()):
             curve = {key: np.array(values) for key, values in own[background].items()}
             curve = {key: values[curve["efficiency"] >= lowest - 1e-9] for key, values in curve.items()}
-            _band(top, curve, "rejection", "error", colour(index), text(model))
-            _band(bottom, curve, "ratio", "ratio_error", colour(index), None)
+            _band(top, curve, "rejection", "error", line(index), text(model))
+            _band(bottom, curve, "ratio", "ratio_error", line(index), None)
         top.set(yscale="log", ylabel=f"{text(background)}-jet rejection", xlim=(lowest, 1))
         top.set_ylim(0.8, top.get_ylim()[1] * 3)
-        top.legend(loc="upper right", ncols=1 + len(curves) // 8)
         heading = f"{text(results['name'])}: {sum(results['jets'].values()):,} jets"
         top.text(
             0.04, 0.96, f"{heading}\nCut on {discriminant_label(settings['signal'])}", transform=top.transAxes, va="top"
         )
         _ratio_axes(bottom, settings)
+    legend_above(figure, top)
     return figure
 
 
-def _band(axes: Any, curve: dict[str, Any], value: str, error: str, shade: str, label: str | None) -> None:
+def _band(axes: Any, curve: dict[str, Any], value: str, error: str, style: dict[str, str], label: str | None) -> None:
     x, y = curve["efficiency"], curve[value]
-    axes.plot(x, y, color=shade, linestyle=":")
-    axes.plot(x, np.where(curve["survivors"] >= ENOUGH_SURVIVORS, y, np.nan), color=shade, label=label)
+    axes.plot(x, y, color=style["color"], linestyle=":", linewidth=1)
+    axes.plot(x, np.where(curve["survivors"] >= ENOUGH_SURVIVORS, y, np.nan), label=label, **style)
     spread = 1 + curve[error] / y  # symmetric on the logarithmic axis, where y - error could reach zero
-    axes.fill_between(x, y / spread, y * spread, color=shade, alpha=0.22, linewidth=0)
+    axes.fill_between(x, y / spread, y * spread, color=style["color"], alpha=0.22, linewidth=0)
 
 
 def _ratio_axes(axes: Any, settings: dict[str, Any]) -> None:

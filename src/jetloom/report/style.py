@@ -1,6 +1,7 @@
 """How every figure looks, and what things are called on it."""
 
 import re
+from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
@@ -62,6 +63,15 @@ _AXES = {
 }
 
 
+@dataclass(frozen=True)
+class Picture:
+    """`name` is a word for its file, and `caption` is plain text."""
+
+    name: str
+    figure: Figure
+    caption: str
+
+
 def colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
 
@@ -86,3 +96,17 @@ def grid(count: int, most_columns: int, panel: tuple[float, float]) -> tuple[Fig
     columns = ceil(count / rows)
     figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+
+
+def line(index: int) -> dict[str, str]:
+    """A colour, and dashes once the colours run out."""
+    return {"color": colour(index), "linestyle": ("-", "--", "-.")[index // len(_COLOURS) % 3]}
+
+
+def legend_above(figure: Figure, axes: Any) -> None:
+    """The labels of `axes`, for the whole figure."""
+    handles, labels = (found[:30] for found in axes.get_legend_handles_labels())
+    per_row = max(int(figure.get_figwidth() / (0.75 + 0.095 * max(map(len, labels), default=1))), 1)
+    rows = ceil(len(labels) / per_row)
+    figure.set_figheight(figure.get_figheight() + 0.28 * rows)
+    figure.legend(handles, labels, loc="outside upper right", ncols=ceil(len(labels) / max(rows, 1)))

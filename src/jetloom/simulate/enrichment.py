@@ -14,8 +14,13 @@ NEAR = 2.0  # in dR: the width of an R = 1.0 jet
 def has_bb(particles: Ragged) -> Array:
     """Whether each event has two weakly decaying b-hadrons that one large-R jet could hold."""
     hadrons = final(annotate(particles), species.BOTTOM, LABEL_PT)
-    one, other = np.repeat(np.arange(hadrons.n_items), hadrons.place), spans(hadrons.offsets[hadrons.row], hadrons.place)
-    near = np.hypot(hadrons["eta"][one] - hadrons["eta"][other], wrap(hadrons["phi"][one] - hadrons["phi"][other])) < NEAR
+    one, other = (
+        np.repeat(np.arange(hadrons.n_items), hadrons.place),
+        spans(hadrons.offsets[hadrons.row], hadrons.place),
+    )
+    near = (
+        np.hypot(hadrons["eta"][one] - hadrons["eta"][other], wrap(hadrons["phi"][one] - hadrons["phi"][other])) < NEAR
+    )
     return np.bincount(hadrons.row[one[near]], minlength=particles.n_rows) > 0
 
 

@@ -11,6 +11,7 @@ from jetloom.ragged import Ragged
 from jetloom.readers.toy import write_toy
 from jetloom.simulate import enrichment
 from jetloom.simulate.calorimeter import reconstruct_towers
+from jetloom.simulate.flow import particle_flow
 from jetloom.simulate.pythia import Generator
 from jetloom.simulate.tracker import reconstruct_tracks
 from jetloom.study.detector import Detector
@@ -18,7 +19,9 @@ from jetloom.study.detector import Detector
 _CHUNK = 250
 
 
-def simulate(out: Path, settings: list[str], events: int, seed: int, detector: Detector, enrich_bb: float | None = None) -> None:
+def simulate(
+    out: Path, settings: list[str], events: int, seed: int, detector: Detector, enrich_bb: float | None = None
+) -> None:
     generator, rng = Generator(settings, seed), np.random.default_rng(seed)
     generator.start()
     about: dict[str, Any] = {"pythia": settings, "most events": events, "seed": seed, "detector": detector.model_dump()}
@@ -36,11 +39,14 @@ def simulate(out: Path, settings: list[str], events: int, seed: int, detector: D
 
 def observe(particles: Ragged, detector: Detector, rng: np.random.Generator) -> dict[str, Ragged]:
     towers = reconstruct_towers(particles, detector, rng)
+    tracks = reconstruct_tracks(particles, detector, rng)
+    if detector.particle_flow:
+        towers = particle_flow(particles, tracks, detector, rng)
     found = anti_kt(towers, detector.jet_radius, detector.jet_min_pt)
     place = np.where(found.of_input >= 0, found.of_input - found.jets.offsets[towers.row], -1)
     return {
         "Particle": particles.only(*(name for name in particles.columns if name != "charge")),
-        "Track": reconstruct_tracks(particles, detector, rng),
+        "Track": tracks,
         "Tower": towers.with_columns(jet=place),
         "Jet": found.jets,
     }

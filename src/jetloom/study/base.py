@@ -46,6 +46,17 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def _with_options(value: object) -> object:
+    """`a`, `[a, b]` and `{a: {...}, b: }` all name choices."""
+    value = _listed(value)
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        value = dict.fromkeys(value)
+    if isinstance(value, dict):
+        return {name.lower(): {} if options is None else options for name, options in value.items()}
+    return value
+
+
+Choices = Annotated[dict[str, dict[str, Any]], BeforeValidator(_with_options)]
 Formula = Annotated[str, AfterValidator(_readable)]
 Name = Annotated[str, AfterValidator(_fit_for_a_file)]
 OneOrMore = BeforeValidator(_listed)

@@ -93,12 +93,16 @@ class Document:
             raise JetloomError(f"{self.where(key)}: {error}") from error
 
     def validate(self, schema: type[_Schema]) -> _Schema:
+        return self.validate_part(schema, self.data)
+
+    def validate_part(self, schema: type[_Schema], data: Any, *key: str | int) -> _Schema:
+        """`data` is what stands at `key`."""
         try:
-            return schema.model_validate(self.data)
+            return schema.model_validate(data)
         except ValidationError as error:
             # A mistyped key is also a missing one, and the first of these says more.
             faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-            lines = [f"{self.where(_key(fault))}: {_explain(fault, schema)}" for fault in faults[:10]]
+            lines = [f"{self.where((*key, *_key(fault)))}: {_explain(fault, schema)}" for fault in faults[:10]]
             raise JetloomError("\n".join(lines)) from error
 
 
@@ -131,7 +135,7 @@ def _explain(fault: ErrorDetails, schema: type[BaseModel]) -> str:
 
 def _keys_at(annotation: Any, key: Sequence[str | int]) -> list[str]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        fields = annotation.model_fields
+        fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
         return _keys_at(fields[str(key[0])].annotation, key[1:]) if key else list(fields)
     if getattr(annotation, "__origin__", None) is dict:
         return _keys_at(get_args(annotation)[1], key[1:])

@@ -31,6 +31,8 @@ def load_study(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None
 
 def _at_size(value: Any, size: str) -> Any:
     """Choose from each `{smoke: ..., small: ..., paper: ...}`."""
+    if isinstance(value, list):
+        return [_at_size(item, size) for item in value]
     if not isinstance(value, dict):
         return value
     if set(value) == set(SIZES):

@@ -1,10 +1,11 @@
 """The study's `models`."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from jetloom.study.base import Section, Texts
+from jetloom.study.base import Name, Section, Texts
+from jetloom.study.tables import MAIN_TABLE
 
 
 class Training(Section):
@@ -32,9 +33,37 @@ class Training(Section):
     threads: PositiveInt = Field(default=8, description="CPU cores for the job, or as many as --cores allows.")
 
 
+class Decorrelation(Section):
+    method: Literal["disco", "flat", "quantile"] = Field(
+        description="A penalty, weights that flatten each class's spectrum, or a shift of the score after training."
+    )
+    variable: str = Field(default="mass", description="A column of the jet.")
+    strength: PositiveFloat = Field(default=10.0, description="For `disco`: the penalty's factor.")
+    efficiency: float = Field(default=0.5, gt=0, lt=1, description="For `quantile`: the signal's, at the cut.")
+
+
+def _method_alone(value: object) -> object:
+    return {"method": value} if isinstance(value, str) else value
+
+
+def _each_its_own(value: object) -> object:
+    names = [value] if isinstance(value, str) else value
+    return {str(name): [name] for name in names} if isinstance(names, list) else value
+
+
 class Model(Training):
     architecture: str = Field(description="A shipped architecture, or `module:Class`.")
     options: dict[str, Any] = Field(default={}, description="Arguments of the architecture's class.")
+    table: str = Field(default=MAIN_TABLE, description="The table that it is trained on.")
+    classes: Annotated[dict[Name, Texts], BeforeValidator(_each_its_own)] = Field(
+        default={}, description="Some of the table's classes, or new names for groups of them. By default, all."
+    )
+    samples: Texts | None = Field(default=None, description="Train on these only.")
+    fraction: float = Field(default=1.0, gt=0, le=1, description="Train on this share of the training events.")
+    scores: Texts = Field(default=[], description="Models whose log-probabilities are further inputs.")
+    decorrelate: Annotated[Decorrelation | None, BeforeValidator(_method_alone)] = Field(
+        default=None, description="Keep the first class's score from sculpting the others' mass."
+    )
     inputs: Texts | None = Field(
         default=None, description="Columns. By default, those of the architecture's that exist."
     )

@@ -4,11 +4,14 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
+from jetloom.errors import JetloomError
 from jetloom.study.expressions import parse
 
 BOOKKEEPING = ("weight", "file_id", "entry", "jet_index", "event_id")
 CONE_LABELS = ("HadronConeExclTruthLabelID", "HadronConeExclExtendedTruthLabelID")
 GHOST_COUNTS = ("GhostHBosonsCount", "GhostBHadronsFinalCount", "GhostCHadronsFinalCount")
+HEAVY_HADRON = ("truth_hadron_pt", "truth_hadron_eta", "truth_hadron_phi", "truth_hadron_mass")
+PARENT = ("parent_index", "parent_pt", "parent_eta", "parent_phi", "parent_mass")  # a track jet's large-R jet
 # Jets with one of these flags are in skims, and in no cache.
 FLAGS = {"is_prompt_lepton": "prompt electron or muon", "is_pileup": "no hard-scatter origin"}
 TRACK_TRUTH = ("track_origin", "track_vertex")
@@ -62,6 +65,16 @@ class Recipe:
     selection: Selection
     labels: tuple[str, ...]
     large_r: bool = False
+    columns: tuple[str, ...] = ()  # of its own, that need no truth
+    flags: tuple[str, ...] = tuple(FLAGS)
+    clusters_tracks: bool = False
+
+    def require(self, whole_events: bool, track_columns: Collection[str], path: str) -> None:
+        if self.clusters_tracks and not (whole_events and {"pt", "eta", "phi", "d0", "z0"}.issubset(track_columns)):
+            raise JetloomError(
+                f"{path} does not hold whole events' tracks and constituents, which `track_jets` clusters. For track "
+                "jets that a file stores, use the `flavour` recipe."
+            )
 
 
 _TRACK_CUTS = (
@@ -72,16 +85,23 @@ _TRACK_CUTS = (
     "track_n_pixel_holes <= 1 and track_n_pixel_holes + track_n_sct_holes <= 2",
     "track_n_pixel_shared + track_n_sct_shared / 2 <= 1",
 )
+_FLAVOUR_TRACKS = NodeSelection(_TRACK_CUTS, "abs(track_d0_significance)", 40)
 RECIPES = {
     "flavour": Recipe(
-        Selection(
-            "pt > 20 and abs(eta) < 2.5", {"track": NodeSelection(_TRACK_CUTS, "abs(track_d0_significance)", 40)}
-        ),
+        Selection("pt > 20 and abs(eta) < 2.5", {"track": _FLAVOUR_TRACKS}),
         CONE_LABELS,
     ),
     "large_r": Recipe(
         Selection("pt > 250 and abs(eta) < 2", {"track": NodeSelection(_TRACK_CUTS, None, 100)}),
-        GHOST_COUNTS,
+        (*GHOST_COUNTS, "top_label"),
         large_r=True,
+    ),
+    "track_jets": Recipe(
+        Selection("parent_pt > 250 and abs(parent_eta) < 2", {"track": _FLAVOUR_TRACKS}),
+        (*CONE_LABELS, *HEAVY_HADRON),
+        large_r=True,
+        columns=PARENT,
+        flags=(),
+        clusters_tracks=True,
     ),
 }

@@ -21,7 +21,10 @@ class Simulation(Section):
     )
     pileup: float | None = Field(default=None, ge=0, le=1000, description="The mean number of other collisions.")
     enrich_bb: float | None = Field(
-        default=None, gt=1, le=100, description="Of events without two near b-hadrons, keep one in so many, weighted up."
+        default=None,
+        gt=1,
+        le=100,
+        description="Of events without two near b-hadrons, keep one in so many, weighted up.",
     )
     events_per_job: PositiveInt = 10_000
     seed: int | None = Field(

@@ -5,10 +5,12 @@ from typing import Literal, get_args
 from pydantic import Field, NonNegativeInt
 
 from jetloom.study.base import Name, Section
+from jetloom.study.claims import Claim
 from jetloom.study.evaluations import Evaluation
 from jetloom.study.models import Model, Training
 from jetloom.study.samples import Sample
-from jetloom.study.tables import Class, Graphs
+from jetloom.study.tables import Classes, Graphs, OtherTable
+from jetloom.study.variations import Variation
 
 Size = Literal["smoke", "small", "paper"]
 SIZES = get_args(Size)
@@ -17,11 +19,15 @@ SIZES = get_args(Size)
 class Study(Section):
     name: Name = Field(description="The folder under results/. By default, the file's name.")
     title: str | None = Field(default=None, description="The report's heading.")
+    source: str | None = Field(default=None, description="The paper or talk whose `claims` these are.")
     size: Size = Field(default="small", description="As --size.")
     seed: NonNegativeInt = Field(default=1, lt=2**31, description="Of the simulations and the trainings.")
     samples: dict[Name, Sample] = Field(min_length=1)
     graphs: Graphs = Graphs()
-    classes: dict[Name, Class] = Field(min_length=2, max_length=1000)
+    classes: Classes
+    tables: dict[Name, OtherTable] = Field(default={}, description="Further tables of jets, beside `jets`.")
+    variations: dict[Name, Variation] = Field(default={}, description="Systematic variations of the test jets.")
     training: Training = Field(default=Training(), description="Settings for every model that lacks its own.")
     models: dict[Name, Model] = Field(min_length=1)
     evaluations: dict[Name, Evaluation] = Field(default={"test": Evaluation()}, min_length=1)
+    claims: dict[str, Claim] = Field(default={}, description="Statements for the report to judge, each by its words.")

@@ -1,14 +1,15 @@
-"""The study's `graphs` and `classes`: what goes into the cache."""
+"""The study's `graphs`, `classes` and `tables`: what goes into the caches."""
 
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from jetloom.study.base import Formula, OneOrMore, Section, Texts
+from jetloom.study.base import Choices, Formula, Name, OneOrMore, Section, Texts
 from jetloom.study.recipes import RECIPES, NodeSelection, Selection
 
 SPLITS = ("train", "validation", "test")
+MAIN_TABLE = "jets"  # the one that `graphs` and `classes` describe
 
 
 class Nodes(Section):
@@ -34,7 +35,7 @@ class Split(Section):
 
 
 class Graphs(Section):
-    recipe: Literal["flavour", "large_r"] = "flavour"
+    recipe: Literal["flavour", "large_r", "track_jets"] = "flavour"
     jets: str | None = Field(
         default=None, description="The stored jet collection. By default `large_r` clusters its own."
     )
@@ -44,6 +45,7 @@ class Graphs(Section):
     select: Formula | None = Field(default=None, description="Replaces the recipe's cut on jets.")
     tracks: Nodes = Nodes()
     parts: Nodes = Nodes()
+    compute: Choices = Field(default={}, description="Sets of columns to compute from the nodes kept, with options.")
     features: dict[str, Formula] = Field(default={}, description="New columns; each may use those before it.")
     split: Split = Split()
     reweight: Annotated[list[Formula], OneOrMore] = Field(
@@ -62,8 +64,23 @@ class Graphs(Section):
 class Class(Section):
     select: Formula
     samples: Texts | None = Field(default=None, description="Take the class from these only.")
+    share: PositiveFloat = Field(default=1.0, description="Its total training weight, relative to the other classes'.")
 
     @model_validator(mode="before")
     @classmethod
     def _short_form(cls, value: Any) -> Any:
         return {"select": value} if isinstance(value, str) else value
+
+
+Classes = Annotated[dict[Name, Class], Field(min_length=2, max_length=1000)]
+
+
+class OtherTable(Graphs):
+    classes: Classes
+    samples: Texts | None = Field(default=None, description="By default, all of them.")
+
+    @model_validator(mode="after")
+    def _shares_the_split(self) -> Self:
+        if "split" in self.model_fields_set:
+            raise ValueError("All tables share the `split` of `graphs`, so that no event is on two sides. Remove it.")
+        return self

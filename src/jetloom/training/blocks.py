@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
 
@@ -13,6 +13,10 @@ from jetloom.graphs.store import Stored
 from jetloom.ragged import Array, kernel, offsets_of
 from jetloom.study.recipes import TRACK_TRUTH
 from jetloom.table import Table, kind_among, node_kind
+from jetloom.training.choice import Chooser
+
+# The truth of each kind of node, its class first.
+_NODE_LABELS: dict[str | None, Sequence[str]] = {"track": TRACK_TRUTH, "node": ["node_label"]}
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Block:
             _side_by_side(table, [name for name in inputs if not node_kind(name)], table.n_rows),
             column("label", table.n_rows, np.int32, -1),
             column("train_weight", table.n_rows, np.float32, 1),
-            column("track_origin", offsets[-1], np.int8, -1),
+            column(_NODE_LABELS.get(kind, [""])[0], offsets[-1], np.int8, -1),
             column("track_vertex", offsets[-1], np.int16, -1),
         )
 
@@ -51,6 +55,10 @@ class Block:
         counts = np.concatenate([block.counts for block in blocks])
         names = ("nodes", "jets", "label", "weight", "origin", "vertex")
         return cls(offsets_of(counts), *(np.concatenate([getattr(block, name) for block in blocks]) for name in names))
+
+    def with_an_empty_jet(self) -> "Block":
+        grown = {name: np.insert(getattr(self, name), len(self), 0, axis=0) for name in ("jets", "label", "weight")}
+        return replace(self, offsets=np.append(self.offsets, self.offsets[-1]), **grown)
 
     def __len__(self) -> int:
         return len(self.label)
@@ -83,48 +91,50 @@ def _transposed(columns: Array) -> Array:
 
 
 class Blocks:
-    """`class_weights` replaces the cache's training weights by one for each class."""
+    """All of a split's jets with the cache's labels and weights, or those that a `chooser` takes, with its own."""
 
-    def __init__(
-        self, stored: Stored, inputs: Sequence[str], memory_gb: float, class_weights: Array | None = None
-    ) -> None:
-        self.stored, self._inputs, self._class_weights = stored, inputs, class_weights
-        has_tracks = any(node_kind(name) == "track" for name in inputs)
-        labels = ["label", "train_weight", *(TRACK_TRUTH if has_tracks else ())]
+    def __init__(self, stored: Stored, inputs: Sequence[str], memory_gb: float, chooser: Chooser | None = None) -> None:
+        self.stored, self._inputs, self._chooser = stored, inputs, chooser
+        labels = ["label", "train_weight", *_NODE_LABELS.get(kind_among(inputs), ())]
         self._columns = [*inputs, *(name for name in labels if name in stored.names)]
         size = 4 * stored.n_values(self._columns) + 32 * stored.n_rows
+        rows = stored.group_rows
+        if chooser:
+            self._columns += chooser.columns
+            rows = [self._chosen(chunk).n_rows for chunk in stored.chunks(chooser.columns)]
+        self._length, self._groups = sum(rows), np.flatnonzero(rows) if any(rows) else np.zeros(1, np.int64)
         # Joining row groups takes twice a block's size. A stream also holds the block in use, and the one before.
         self._n_blocks = 1 if 2 * size <= memory_gb * 1e9 else ceil(4 * size / (memory_gb * 1e9))
-        self._n_blocks = min(self._n_blocks, len(stored.group_rows))
+        self._n_blocks = min(self._n_blocks, len(self._groups))
 
     def __len__(self) -> int:
-        return self.stored.n_rows
+        return self._length
+
+    def _chosen(self, table: Table) -> Table:
+        return self._chooser(table, self.stored.metadata["split"]) if self._chooser else table
 
     def _read(self, groups: Sequence[int]) -> Block:
         with ThreadPoolExecutor(4) as pool:
-            block = Block.join(list(pool.map(self._read_group, groups)))
-        if self._class_weights is not None:
-            block.weight[:] = self._class_weights[block.label]
-        return block
+            return Block.join(list(pool.map(self._read_group, groups)))
 
     def _read_group(self, group: int) -> Block:
-        return Block.of(self.stored.read(self._columns, [group]), self._inputs)
+        return Block.of(self._chosen(self.stored.read(self._columns, [group])), self._inputs)
 
     @cached_property
     def _whole(self) -> Block:
-        return self._read(range(len(self.stored.group_rows)))
+        return self._read(self._groups.tolist())
 
     def sample(self) -> Block:
         """Row groups from all over the file, to take statistics from; the same whatever the memory."""
-        n_groups = len(self.stored.group_rows)
-        return self._read(np.unique(np.linspace(0, n_groups - 1, 8).round().astype(int)).tolist())
+        places = np.unique(np.linspace(0, len(self._groups) - 1, 8).round().astype(int))
+        return self._read(self._groups[places].tolist())
 
     def stream(self, rng: np.random.Generator | None = None) -> Iterator[Block]:
         """Each jet once: in the file's order or, with `rng`, each block a random share of every part of the file."""
         if self._n_blocks == 1:
             yield self._whole
             return
-        groups = np.arange(len(self.stored.group_rows))
+        groups = self._groups
         if rng is None:
             shares = np.array_split(groups, self._n_blocks)
         else:
@@ -137,3 +147,13 @@ class Blocks:
                 ahead = reader.submit(self._read, share.tolist())
                 yield block
             yield ahead.result()
+
+
+class Held(Blocks):
+    """One block that is in memory already."""
+
+    def __init__(self, block: Block) -> None:
+        self._whole, self._length, self._n_blocks = block, len(block), 1
+
+    def sample(self) -> Block:
+        return self._whole

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from copy import deepcopy
 
 import numpy as np
@@ -29,7 +30,13 @@ def schedule(done: float) -> float:
 
 
 def fit(
-    steps: Steps, train: Loader, validation: Loader, settings: Training, seed: int, progress: Progress | None
+    steps: Steps,
+    train: Loader,
+    validation: Loader,
+    settings: Training,
+    seed: int,
+    progress: Progress | None,
+    after_epoch: Callable[[dict[str, float]], None],
 ) -> list[dict[str, float]]:
     """Train, and leave the tagger with the weights of its lowest validation loss. Returns one row for each epoch."""
     per_epoch, history = len(train.blocks), list[dict[str, float]]()
@@ -51,6 +58,7 @@ def fit(
         history.append({"epoch": epoch} | row)
         if progress:
             progress.show(label, before + seen, row)
+        after_epoch(history[-1])
 
         if row["validation_loss"] < best:
             best, best_epoch, best_state = row["validation_loss"], epoch, deepcopy(steps.tagger.state_dict())

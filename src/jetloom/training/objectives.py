@@ -69,7 +69,21 @@ class SharedVertex(Task):
         return functional.binary_cross_entropy_with_logits(logits, shared.to(logits.dtype), reduction="none")
 
 
-TASKS: dict[str, type[Task]] = {"jet": JetClass, "origin": TrackOrigin, "vertex": SharedVertex}
+class NodeClass(TrackOrigin):
+    """Plain cross-entropy, so that the probabilities are calibrated."""
+
+    def fit(self, batches: list[Batch]) -> None:
+        pass
+
+
+class OwnLoss(JetClass):
+    """One that the network computes itself, for each jet."""
+
+    def losses(self, logits: Tensor, batch: Batch) -> Tensor:
+        return torch.where(batch.jet_mask, logits, 0)
+
+
+TASKS: dict[str, type[Task]] = {"jet": JetClass, "origin": TrackOrigin, "vertex": SharedVertex, "node": NodeClass}
 
 
 class Objective(nn.Module):
@@ -89,7 +103,7 @@ class Objective(nn.Module):
         self.names: list[str] = []
         self.tasks, totals = nn.ModuleList(), []
         for name in task_weights:
-            task = TASKS[name]()
+            task = TASKS.get(name, OwnLoss)()
             task.fit(batches)
             if total := sum(float(task.weights(batch).sum()) for batch in batches):  # else the files lack its labels
                 self.names.append(name)

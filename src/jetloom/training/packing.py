@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from math import ceil, sqrt
 
 import numpy as np
@@ -39,6 +40,8 @@ def pair_counts(counts: Array, pairs: Pairs) -> Array:
 
 
 def _width_for(nodes: float) -> int:
+    if nodes > USUAL_MAX_WIDTH:  # attention's cost grows with the width, and no kernel needs a power of two here
+        return MIN_WIDTH * ceil(nodes / MIN_WIDTH)
     return max(MIN_WIDTH, 1 << ceil(nodes - 1).bit_length())
 
 
@@ -73,14 +76,20 @@ class Packer:
         return replace(packer, fixed=Shape(batch_size + 1, rows, packer.width, 128 * ceil(n_pairs / 128)))
 
     def layouts(self, counts: Array, order: Array, share: int = 0) -> Iterator[Layout]:
-        """Batches of the jets in `order`. Jets that overflow a batch start the next, and oversized ones come last."""
+        """Batches of the jets in `order`. Jets that overflow a batch start the next, and oversized ones follow
+        the first: at the end of an epoch they would skew BatchNorm's running statistics just before validation."""
         oversized = counts[order] > self.width
-        usual, large = order[~oversized], order[oversized]
+        usual = self._usual(counts, order[~oversized], share)
+        return chain(islice(usual, 1), self._large(counts, order[oversized], share), usual)
+
+    def _usual(self, counts: Array, jets: Array, share: int) -> Iterator[Layout]:
         start = 0
-        while start < len(usual):
-            layout = self._first_of(counts, usual[start : start + self.batch_size])[share]
+        while start < len(jets):
+            layout = self._first_of(counts, jets[start : start + self.batch_size])[share]
             start += layout.step_jets
             yield layout
+
+    def _large(self, counts: Array, large: Array, share: int) -> Iterator[Layout]:
         if len(large):
             width = _width_for(counts[large].max())
             size = ceil(self.batch_size * min(counts.mean() * self.width / width**2, 1))  # as a usual batch in memory

@@ -18,7 +18,10 @@ from jetloom.table import node_kind
 
 @dataclass(frozen=True)
 class Blueprint:
-    """`architecture` is `module:Class`; `import_from` is the folder of a module that is not installed."""
+    """`architecture` is `module:Class`; `import_from` is the folder of a module that is not installed.
+
+    `wrappers` go round the network in order, each as `module:Class` with its options.
+    """
 
     architecture: str
     options: dict[str, Any]
@@ -26,6 +29,7 @@ class Blueprint:
     classes: list[str]
     import_from: str | None = None
     geometry: list[str] = field(default_factory=list)
+    wrappers: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -51,6 +55,8 @@ class Blueprint:
             from jetloom.nn.external import External  # torch_geometric takes seconds to load
 
             network = External(network, len(self.classes))
+        for wrapper, options in self.wrappers.items():
+            network = pkgutil.resolve_name(wrapper)(network, len(self.classes), **options)
         return Tagger(network, *sizes)
 
 

@@ -33,9 +33,10 @@ class Losses(nn.Module):
         self.compiled: Callable[[Batch], Tensor] = self.plain
 
     def plain(self, batch: Batch) -> Tensor:
+        network, batch = self.tagger.network, self.tagger.prepared(batch)
         with torch.autocast(batch.nodes.device.type, torch.bfloat16, enabled=self.bf16, cache_enabled=False):
-            outputs = self.tagger(batch)
-        sums: Tensor = self.objective(outputs, batch)
+            outputs = network(batch)
+        sums: Tensor = self.objective(outputs | network.losses(outputs, batch), batch)
         return sums
 
     def forward(self, batch: Batch, fixed: bool) -> Tensor:
@@ -57,7 +58,7 @@ class Steps:
         self._scale = group.size / settings.batch_size  # the processes' gradients are averaged
         self._rate = torch.tensor(0.0, device=device)
         self._optimiser = torch.optim.AdamW(
-            tagger.parameters(),
+            [parameter for parameter in tagger.parameters() if parameter.requires_grad],
             self._rate,
             weight_decay=settings.weight_decay,
             fused=True,

@@ -1,19 +1,24 @@
 """One training job: from a cache to a stored model."""
 
 import time
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from jetloom.errors import JetloomError
 from jetloom.graphs.store import Stored
+from jetloom.nn import Batch
 from jetloom.nn.tagger import Tagger
-from jetloom.ragged import Array
 from jetloom.study.models import Training
-from jetloom.training.blocks import Block, Blocks
+from jetloom.training.blocks import Block, Blocks, Held
 from jetloom.training.buffer import pack
+from jetloom.training.choice import Choice, Chooser
 from jetloom.training.group import Group, joined
 from jetloom.training.hardware import choose_device, compiles, uses_bf16
 from jetloom.training.loader import Loader
@@ -27,74 +32,138 @@ from jetloom.training.step import Steps
 _NORMALISATION_NODES, _EXAMPLE_JETS = 200_000, 20_000
 
 
-def train(out: Path, name: str, cache: Path, blueprint: Blueprint, settings: Training, seed: int) -> None:
+def train(
+    out: Path,
+    name: str,
+    cache: Path,
+    blueprint: Blueprint,
+    settings: Training,
+    seed: int,
+    choice: Choice | None = None,
+    scores: Path | None = None,
+    after_epoch: Callable[[dict[str, float]], None] | None = None,
+) -> None:
+    """`scores` is the folder of the other models' outputs that are inputs. `after_epoch` gets each epoch's losses."""
     torch.manual_seed(seed)
     device, tagger = choose_device(settings.device), blueprint.build()
-    stored = [Stored(cache / f"{split}.parquet", "cache") for split in ("train", "validation")]
-    weights, total = _class_weights(stored[0], settings), sum(split.n_rows for split in stored)
-    blocks = [Blocks(split, blueprint.columns, settings.memory_gb * split.n_rows / total, weights) for split in stored]
+    blocks = _blocks(cache, scores, blueprint, settings, choice or Choice())
     sample = blocks[0].sample()
     tagger.normalise_nodes.fit(sample.nodes[:: len(sample.nodes) // _NORMALISATION_NODES + 1])
     tagger.normalise_jets.fit(sample.jets)
 
     about: dict[str, Any] = {"name": name, "seed": seed, "settings": settings.model_dump(), "jets": len(blocks[0])}
-    about |= {"parameters": _parameters(tagger), "torch": torch.__version__, "features": stored[0].metadata["features"]}
+    about |= {"parameters": _parameters(tagger), "torch": torch.__version__}
+    about["table"] = blocks[0].stored.metadata["definition"]
     with joined(device) as group:
+        run = _Run(tagger.to(device), blocks, sample, device, group, seed)
         if about["parameters"]:
             torch.manual_seed(seed + (group.rank << 32))  # for dropout, now that all have the same first weights
-            steps, loaders, setup = _set_up(tagger, blocks, sample, settings, device, group)
-            shown = Progress(name, settings.epochs * len(blocks[0]), out / "tensorboard") if group.rank == 0 else None
-            with closing(shown) if shown else nullcontext():
-                about |= setup | {"history": fit(steps, loaders[0], loaders[1], settings, seed, shown)}
-        else:
-            packer = Packer.suiting(sample.counts, settings.batch_size, tagger.network.pairs, fixed=False)
-            for packed in Loader(blocks[0], packer, torch.device("cpu")).batches():
-                tagger.network.fill(packed.batch)
+            about |= run.all_phases(name, settings, out, after_epoch)
         if group.rank == 0:
+            with _frozen(tagger):
+                tagger.network.fill(_Batches(run, blocks[0]))
             save(out, tagger.cpu(), blueprint, about)
+
+
+def _blocks(cache: Path, scores: Path | None, blueprint: Blueprint, settings: Training, choice: Choice) -> list[Blocks]:
+    files = [f"{split}.parquet" for split in ("train", "validation")]
+    stored = [Stored(cache / file, "cache", scores and scores / file) for file in files]
+    chooser, total = Chooser(choice, stored[0], settings.weights), sum(split.n_rows for split in stored)
+    blocks = [Blocks(split, blueprint.columns, settings.memory_gb * split.n_rows / total, chooser) for split in stored]
+    if not all(map(len, blocks)):
+        raise JetloomError("The model has no training or no validation jet. Change its `samples` or `fraction`.")
+    return blocks
 
 
 def _parameters(tagger: Tagger) -> int:
     return sum(parameter.numel() for parameter in tagger.parameters())
 
 
-def _class_weights(train: Stored, settings: Training) -> Array | None:
-    if settings.weights == "spectra":
-        return None
-    counts = np.sum([sample["jets"]["train"] for sample in train.metadata["samples"].values()], axis=0)
-    return counts.mean() / counts if settings.weights == "classes" else np.ones(len(counts))
+@contextmanager
+def _frozen(tagger: Tagger) -> Iterator[None]:
+    tagger.eval()
+    with torch.no_grad():
+        yield
 
 
-def _set_up(
-    tagger: Tagger, blocks: list[Blocks], sample: Block, settings: Training, device: torch.device, group: Group
-) -> tuple[Steps, list[Loader], dict[str, Any]]:
-    """The steps, a loader for each split, and what was chosen."""
-    network, n_jets = tagger.network, len(blocks[0])
-    settings = settings.model_copy(update={"batch_size": min(settings.batch_size, n_jets)})
-    nodes_seen = settings.epochs * n_jets * (1 + float(sample.counts.mean()))
-    compiled = network.fixed_shapes and compiles(settings, device, _parameters(tagger) * nodes_seen)
-    fixed = network.fixed_shapes and (compiled or device.type == "cuda")
-    packer = Packer.suiting(sample.counts, settings.batch_size, network.pairs, fixed, group.size)
-    loaders = [Loader(split, packer, device, group.rank) for split in blocks]
+@dataclass(frozen=True)
+class _Run:
+    tagger: Tagger
+    blocks: list[Blocks]
+    sample: Block
+    device: torch.device
+    group: Group
+    seed: int
 
-    order = np.random.default_rng(0).permutation(len(sample))[:_EXAMPLE_JETS]
-    pairs = network.pairs if "vertex" in network.task_weights() else "none"
-    examples = (
-        pack(sample, each, pairs).batch for each in Packer(1000, pairs, packer.width).layouts(sample.counts, order)
-    )
-    steps, start = (
-        Steps(tagger, Objective(network.task_weights(), examples), settings, device, group),
-        time.perf_counter(),
-    )
-    if fixed:
-        steps.prepare(loaders[0].pack(sample, next(packer.layouts(sample.counts, order))), compiled)
-    hardware = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{torch.get_num_threads()}-thread CPU"
-    chosen = {
-        "device": hardware if group.size == 1 else f"{group.size} x {hardware}",
-        "precision": "bf16" if uses_bf16(settings, device) else "fp32",
-        "compiled": compiled,
-        "preparation_seconds": time.perf_counter() - start,
-        "tasks": steps.tasks,
-        "tasks_without_labels": [task for task in network.task_weights() if task not in steps.tasks],
-    }
-    return steps, loaders, chosen
+    def all_phases(
+        self, name: str, settings: Training, out: Path, after_epoch: Callable[[dict[str, float]], None] | None
+    ) -> dict[str, Any]:
+        """What was chosen, and the `history` of every epoch."""
+        network, examples = self.tagger.network, _Batches(self, Held(self.sample), _EXAMPLE_JETS)
+        history, about = list[dict[str, Any]](), dict[str, Any]()
+
+        def watch(row: dict[str, float]) -> None:
+            with _frozen(self.tagger):
+                network.check(examples)
+            if after_epoch:
+                after_epoch(row | {"epoch": len(history) + row["epoch"]})
+
+        for phase, length in network.phases.items():
+            with _frozen(self.tagger):
+                network.begin(phase, examples, len(self.blocks[0]))
+            own = settings.model_copy(update={"epochs": ceil(length * settings.epochs)})
+            steps, loaders, about = self._set_up(own)
+            title, board = (name, "") if len(network.phases) == 1 else (f"{name} ({phase})", phase)
+            total = own.epochs * len(self.blocks[0])
+            shown = Progress(title, total, out / "tensorboard" / board) if self.group.rank == 0 else None
+            with closing(shown) if shown else nullcontext():
+                rows = fit(steps, loaders[0], loaders[1], own, self.seed, shown, watch)
+            history += [row | {"epoch": len(history) + row["epoch"], "phase": phase} for row in rows]
+        return about | {"history": history}
+
+    def _set_up(self, settings: Training) -> tuple[Steps, list[Loader], dict[str, Any]]:
+        """The steps, a loader for each split, and what was chosen."""
+        tagger, sample, device, group = self.tagger, self.sample, self.device, self.group
+        network, n_jets = tagger.network, len(self.blocks[0])
+        settings = settings.model_copy(update={"batch_size": min(settings.batch_size, n_jets)})
+        nodes_seen = settings.epochs * n_jets * (1 + float(sample.counts.mean()))
+        compiled = network.fixed_shapes and compiles(settings, device, _parameters(tagger) * nodes_seen)
+        fixed = network.fixed_shapes and (compiled or device.type == "cuda")
+        packer = Packer.suiting(sample.counts, settings.batch_size, network.pairs, fixed, group.size)
+        loaders = [Loader(split, packer, device, group.rank) for split in self.blocks]
+
+        order = np.random.default_rng(0).permutation(len(sample))[:_EXAMPLE_JETS]
+        pairs = network.pairs if "vertex" in network.task_weights() else "none"
+        layouts = Packer(1000, pairs, packer.width).layouts(sample.counts, order)
+        objective = Objective(network.task_weights(), (pack(sample, each, pairs).batch for each in layouts))
+        steps, start = Steps(tagger, objective, settings, device, group), time.perf_counter()
+        if fixed:
+            steps.prepare(loaders[0].pack(sample, next(packer.layouts(sample.counts, order))), compiled)
+        cuda = device.type == "cuda"
+        hardware = torch.cuda.get_device_name(device) if cuda else f"{torch.get_num_threads()}-thread CPU"
+        chosen = {
+            "device": hardware if group.size == 1 else f"{group.size} x {hardware}",
+            "precision": "bf16" if uses_bf16(settings, device) else "fp32",
+            "compiled": compiled,
+            "preparation_seconds": time.perf_counter() - start,
+            "tasks": steps.tasks,
+            "tasks_without_labels": [task for task in network.task_weights() if task not in steps.tasks],
+        }
+        return steps, loaders, chosen
+
+
+@dataclass(frozen=True)
+class _Batches:
+    """Shuffled jets as the network takes them, the same on each pass. They cost nothing unless it looks at them."""
+
+    run: _Run
+    blocks: Blocks
+    most_jets: float = np.inf
+
+    def __iter__(self) -> Iterator[Batch]:
+        tagger, seen = self.run.tagger, 0
+        packer = Packer.suiting(self.run.sample.counts, 256, tagger.network.pairs, fixed=False)
+        for packed in Loader(self.blocks, packer, self.run.device).batches(np.random.default_rng(0)):
+            yield tagger.prepared(packed.batch)
+            if (seen := seen + len(packed.jets)) >= self.most_jets:
+                return

@@ -1,0 +1,8 @@
+"""What an evaluation's `analyses` can name, one for each module. A module has:
+
+- `Options`, derived from `AnalysisOptions`;
+- `METRICS`, the names of the metrics that it gives;
+- `analyse(context, options)`, which returns `Findings`.
+
+The module of the same name in `report.figures` draws them.
+"""

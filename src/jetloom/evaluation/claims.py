@@ -1,0 +1,66 @@
+"""Verdicts on claims, from the metrics' paired resamplings."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from jetloom.evaluation.bootstrap import error_of
+from jetloom.evaluation.metrics import UNDECIDED
+from jetloom.study.claims import Claim, comparisons, number
+
+HOLDS, FAILS = "holds", "does not hold"
+SIGMAS = 2.0
+_PLACE = ("evaluation", "background", "working_point", "bin")
+Row = dict[str, Any]
+
+
+def judge(words: str, claim: Claim, metrics: list[Row]) -> dict[str, Any]:
+    """A claim holds if every comparison that it makes does, and does not if any is reversed."""
+    pairs = [pair for order in claim.order for pair in comparisons(order)]
+    models = list(dict.fromkeys(term for pair in pairs for term in pair if number(term) is None))
+    places: list[Row] = []
+    for place, rows in _places(claim, models, metrics):
+        found = [compare(_side(larger, rows), _side(smaller, rows)) for larger, smaller in pairs]
+        values = {model: {key: rows[model][key] for key in rows[model].keys() - {"replicas"}} for model in rows}
+        places.append(
+            {"place": place, "values": {model: values.get(model) for model in models}, "verdict": _all(found)}
+        )
+    about = {"claim": words, "published": claim.published, "metric": claim.metric, "order": claim.order}
+    return about | {"measured": places, "verdict": _all([place["verdict"] for place in places])}
+
+
+def compare(larger: Row | None, smaller: Row | None) -> str:
+    """The error of the difference has the paired resamplings', and that of the mean over each side's seeds."""
+    if not (larger and smaller) or any("note" in row or "replicas" not in row for row in (larger, smaller)):
+        return UNDECIDED
+    difference = np.array(larger["replicas"], float) - np.array(smaller["replicas"], float)
+    of_seeds = sum(row.get("spread", 0) ** 2 / row.get("seeds", 1) for row in (larger, smaller))
+    error = np.sqrt(error_of(difference) ** 2 + of_seeds)
+    if not abs(difference[0]) > SIGMAS * error:
+        return UNDECIDED
+    return HOLDS if difference[0] > 0 else FAILS
+
+
+def _all(verdicts: list[str]) -> str:
+    return FAILS if FAILS in verdicts else HOLDS if set(verdicts) == {HOLDS} else UNDECIDED
+
+
+def _side(term: str, rows: dict[str, Row]) -> Row | None:
+    return rows.get(term) if number(term) is None else {"replicas": [number(term)]}
+
+
+def _places(claim: Claim, models: list[str], metrics: list[Row]) -> Iterator[tuple[Row, dict[str, Row]]]:
+    """Each evaluation, background, working point and bin that the claim covers, with the models' rows there."""
+    point = None if claim.working_point is None else [claim.working_point]
+    wanted = dict(zip(_PLACE, (claim.evaluation, claim.background, point, claim.bin), strict=True))
+    found: dict[tuple[Any, ...], dict[str, Row]] = {}
+    for row in metrics:
+        covered = all(allowed is None or row.get(key) in allowed for key, allowed in wanted.items())
+        if covered and row["metric"] == claim.metric and row["model"] in models:
+            found.setdefault(tuple(row.get(key) for key in _PLACE), {})[row["model"]] = row
+    for index, (key, allowed) in enumerate(wanted.items()):  # what was asked for and not measured is not left out
+        for missing in [each for each in allowed or [] if each not in {place[index] for place in found}]:
+            yield {key: missing}, {}
+    for place, rows in found.items():
+        yield {key: value for key, value in zip(_PLACE, place, strict=True) if value is not None}, rows
