@@ -28,7 +28,8 @@ def random_cache(kind, jets):
     for split, size in (("train", jets), ("validation", jets // 7), ("test", 2 * jets // 7)):
         if not (folder / f"{split}.parquet").exists():
             with writing(folder / f"{split}.parquet", "cache") as writer:
-                writer.metadata = {"classes": [f"class{n}" for n in range(KINDS[kind][-1])], "features": {}}
+                writer.metadata = {"classes": [f"class{n}" for n in range(KINDS[kind][-1])], "split": split}
+                writer.metadata |= {"samples": {"random": {}}, "definition": {}}
                 for start in range(0, size, 65_536):
                     writer.write(_table(kind, min(65_536, size - start), rng))
     return folder
@@ -58,5 +59,6 @@ def _table(kind, size, rng):
             "mass": 0 * eta + 0.14,
         }
     scalars = {"pt": normal(size), "eta": normal(size), "label": rng.integers(0, classes, size, "i2")}
-    scalars |= dict.fromkeys(("file_id", "entry", "jet_index"), np.arange(size))
+    scalars |= dict.fromkeys(("file_id", "entry", "jet_index", "event_id"), np.arange(size))
+    scalars |= {"sample": np.zeros(size, "i2"), "train_weight": np.ones(size, "f4")}
     return Table(size, scalars, {kind: nodes.with_columns(**columns)})

@@ -82,7 +82,8 @@ def random_cache(folder, size, by_class=False):
         columns |= {name: rng.uniform(0.5, 5, tracks.n_items).astype("f4") for name in ("pt", "mass")}
         columns |= {"x": rng.normal(label[tracks.row]).astype("f4"), "origin": rng.integers(2, 5, tracks.n_items)}
         scalars = {"pt": rng.uniform(20, 200, rows), "number": np.arange(rows), "label": label}
+        scalars |= {"event_id": np.arange(rows), "sample": np.zeros(rows, "i2"), "train_weight": np.ones(rows, "f4")}
         with writing(folder / f"{split}.parquet", "cache") as writer:
-            writer.metadata = {"classes": ["a", "b"], "features": {}}
+            writer.metadata = {"split": split, "classes": ["a", "b"], "samples": {"random": {}}, "definition": {}}
             writer.write(Table(rows, scalars, {"track": tracks.with_columns(**columns, vertex=columns["origin"] - 2)}))
     return folder

@@ -9,7 +9,8 @@ import numpy as np
 
 from jetloom.ragged import Array, Columns, Ragged
 
-NODE_KINDS = ("track", "part", "node")
+NODE_KINDS = ("track", "part")  # of a jet
+_KINDS = (*NODE_KINDS, "node")  # and the nodes of any other graph
 
 
 def node_kind(column: str) -> str | None:
@@ -19,7 +20,7 @@ def node_kind(column: str) -> str | None:
     ('track', None)
     """
     kind, _, rest = column.partition("_")
-    return kind if rest and kind in NODE_KINDS else None
+    return kind if rest and kind in _KINDS else None
 
 
 def kind_among(columns: Iterable[str]) -> str | None:

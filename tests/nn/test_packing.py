@@ -71,7 +71,7 @@ def test_scores_do_not_depend_on_packing_batch_size_or_node_order(name):
     block = random_jets(COUNTS, node_features + len(architecture.geometry), len(architecture.inputs) - node_features)
     for parameter in tagger.parameters():  # logits start near zero, and would hide a dependence
         parameter.mul_(30 if parameter.ndim == 2 and parameter.std() < 0.015 else 1)
-    tagger.network.fill(packed(block, "none")[0].batch)
+    tagger.network.fill([packed(block, "none")[0].batch])
     alone = scores(tagger, block, batch_size=1)
     assert alone.std(dim=0).min() > 1e-3
 

@@ -62,7 +62,7 @@ def test_early_stopping_keeps_the_best_epoch_and_logs_each(toy_cache, tmp_path, 
     losses = [row["validation_loss"] for row in history]
     assert len(losses) == np.argmin(losses) + 3 < 200
 
-    predict(tmp_path, tmp_path, {"test": toy_cache / "test.parquet"}, "cpu", 1.0)
+    predict(tmp_path, tmp_path, {"validation": toy_cache / "validation.parquet"}, "cpu", 1.0)
     jets, scores = (
         Stored(toy_cache / "validation.parquet", "cache").read(),
         Stored(tmp_path / "validation.parquet", "predictions").read(),
