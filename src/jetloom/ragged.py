@@ -10,16 +10,13 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from jetloom.loops import loop
-
 Array = NDArray[Any]
 Columns = dict[str, Array]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_SHORT_ROW = 512  # up to here, comparing all pairs in a row is quicker than sorting it
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a loop over flat columns with numba, once for each installation. Skims use the quicker `loops.loop`."""
+    """Compile a loop over flat columns with numba, once for each installation."""
     import numba
 
     return cast(_Function, numba.njit(cache=True, nogil=True)(function))
@@ -59,9 +56,9 @@ class Ragged:
     @classmethod
     def from_rows(cls, row: Array, n_rows: int, columns: Columns) -> Ragged:
         """Group items by their `row`, keeping their order. Items of row -1 are left out."""
-        row = row.astype(np.int64, copy=False)
-        offsets = offsets_of(np.bincount(np.maximum(row, -1) + 1, minlength=n_rows + 1)[1:])
-        _group(row, offsets.copy(), index := np.empty(offsets[-1], np.int64))
+        index = np.flatnonzero(row >= 0)
+        index = index[np.argsort(row[index], kind="stable")]
+        offsets = offsets_of(np.bincount(row[index], minlength=n_rows))
         return cls(offsets, columns).pick(index, offsets)
 
     @classmethod
@@ -104,11 +101,6 @@ class Ragged:
     def sum(self, values: Array) -> Array:
         return np.bincount(self.row, values, minlength=self.n_rows).astype(np.float64, copy=False)
 
-    def first(self, wanted: Array) -> Array:
-        """The flat index of each row's first item where `wanted` is true, or -1."""
-        _first(self.offsets, wanted, index := np.full(self.n_rows, -1))
-        return index
-
     def with_columns(self, **columns: Array) -> Ragged:
         return Ragged(self.offsets, self.columns | columns)
 
@@ -134,39 +126,12 @@ class Ragged:
 
     def descending(self, key: Array) -> Ragged:
         """Each row's items by falling `key`; ties keep their order."""
-        # A float32's bits, flipped as below, sort as the number does, and give NaNs a place.
-        assert len(key) == self.n_items
+        # A float32's bits, flipped as below, sort as the number does: one integer sort orders rows and keys.
         bits = (-key.astype(np.float32) + np.float32(0)).view(np.int32)
         bits ^= bits >> 31 & 0x7FFFFFFF
-        if self.counts.max(initial=0) > _SHORT_ROW:
-            return self.pick(np.argsort((self.row << 32) + bits, kind="stable"), self.offsets)
-        _rank(self.offsets.astype(np.int64, copy=False), bits, order := np.empty(self.n_items, np.int64))
-        return self.pick(order, self.offsets)
-
-
-@loop
-def _first(offsets: Array, wanted: Array, index: Array) -> None:
-    for row in range(len(index)):
-        for item in range(offsets[row], offsets[row + 1]):
-            if wanted[item]:
-                index[row] = item
-                break
-
-
-@loop
-def _group(row: Array, next_place: Array, index: Array) -> None:
-    for item in range(len(row)):
-        if row[item] >= 0:
-            index[next_place[row[item]]] = item
-            next_place[row[item]] += 1
-
-
-@loop
-def _rank(offsets: Array, key: Array, order: Array) -> None:
-    for row in range(len(offsets) - 1):
-        first, own = offsets[row], key[offsets[row] : offsets[row + 1]]
-        for item in range(len(own)):
-            before = 0
-            for other in range(len(own)):
-                before += (own[other] < own[item]) | ((own[other] == own[item]) & (other < item))
-            order[first + before] = first + item
+        keys, room = (self.row << 32) + bits, int(self.counts.max(initial=0)).bit_length()
+        if self.n_rows.bit_length() + room > 31:
+            return self.pick(np.argsort(keys, kind="stable"), self.offsets)
+        # Sorting values is several times as fast as sorting indices, so each carries its place in its lowest bits.
+        place = np.sort(keys << room | self.place) & (1 << room) - 1
+        return self.pick(self.offsets[self.row] + place, self.offsets)

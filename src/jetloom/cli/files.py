@@ -1,5 +1,6 @@
 """Commands on users' files."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,6 +42,7 @@ def skim(
     print(f"{out}: {kept:,} of {read['jet']:,} jets, from {read['event']:,} entries")
     for note, count in cutflow.notes.items():
         print(f"  {count:,} {note}")
+    gc.freeze()  # or Python, on its way out, searches every imported object for garbage
 
 
 def _mapping(path: Path) -> dict[str, Any]:

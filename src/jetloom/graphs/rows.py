@@ -7,6 +7,7 @@ import numpy as np
 
 from jetloom.cutflow import READ, Cutflow
 from jetloom.physics import hashing
+from jetloom.physics.ancestry import record_hashes
 from jetloom.physics.features import derive
 from jetloom.physics.origins import track_truth
 from jetloom.ragged import Array, Columns, Ragged
@@ -89,7 +90,7 @@ def event_ids(events: Events) -> Array:
     if events.identity is not None:
         return events.identity.view(np.int64)
     if (particles := events.particles) is not None:
-        ids = hashing.record_hashes(particles)
+        ids = record_hashes(particles)
     else:
         ids = np.zeros(len(events.weight), np.uint64)
     if not ids.all():

@@ -17,6 +17,7 @@ from jetloom.graphs.flavour import flavour_jets
 from jetloom.graphs.rows import Jets, jet_table
 from jetloom.graphs.selection import TRACKLESS, select_jets, select_nodes
 from jetloom.graphs.store import writing
+from jetloom.memory import keep_freed_memory
 from jetloom.physics.ancestry import annotate
 from jetloom.readers import open_source
 from jetloom.readers.records import Events, Reading, Source
@@ -36,6 +37,7 @@ def skim(
     skip_unreadable: bool = False,
 ) -> Cutflow:
     """Skim `files` into `out`. Without a `selection`, every jet that the recipe finds is kept, with all its nodes."""
+    keep_freed_memory()
     cutflow, provenance, first_columns = Cutflow(), dict[int, dict[str, Any]](), None
     skipped = {path: fault for path in files if skip_unreadable and (fault := _fault_in(path, reading, radius))}
     readable = [path for path in files if path not in skipped]

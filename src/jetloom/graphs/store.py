@@ -75,7 +75,9 @@ class Writer:
             self._file = pq.ParquetWriter(
                 self._path, stored.schema, compression="lz4", use_dictionary=False, write_statistics=False
             )
-        self._waiting.append(stored.select(self._file.schema.names).cast(self._file.schema))
+        self._waiting.append(
+            stored if stored.schema == (schema := self._file.schema) else stored.select(schema.names).cast(schema)
+        )
         if (rows := sum(map(len, self._waiting))) >= ROW_GROUP:
             waiting, ready = pa.concat_tables(self._waiting), rows - rows % ROW_GROUP
             self._file.write_table(waiting[:ready], ROW_GROUP)

@@ -3,7 +3,6 @@
 Each is a function whose parameters name what it needs, so a file that lacks an ingredient lacks just that feature.
 """
 
-import inspect
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -67,11 +66,15 @@ FORMULAS: dict[str, Formulas] = {
 }
 
 
+def _needs(formula: Callable[..., Array]) -> tuple[str, ...]:
+    return formula.__code__.co_varnames[: formula.__code__.co_argcount]
+
+
 def derivable(kind: str, measured: Iterable[str]) -> dict[str, Callable[..., Array]]:
     """The features that can be added to the `measured` ones, in order, each with its formula."""
     known, found = {*measured, *_JET}, {}
     for name, formula in [*_BASICS, *FORMULAS[kind].items()]:
-        if name not in known and known.issuperset(inspect.signature(formula).parameters):
+        if name not in known and known.issuperset(_needs(formula)):
             known.add(name)
             found[name] = formula
     return found
@@ -83,6 +86,5 @@ def derive(kind: str, nodes: Ragged, jets: Columns) -> Ragged:
     added = derivable(kind, nodes.columns)
     with np.errstate(all="ignore"):  # the skim drops and counts what is not finite
         for name, formula in added.items():
-            needs = inspect.signature(formula).parameters
-            known[name] = formula(*(known[need] for need in needs)).astype(np.float32, copy=False)
+            known[name] = formula(*(known[need] for need in _needs(formula))).astype(np.float32, copy=False)
     return nodes.with_columns(**{name: known[name] for name in added})

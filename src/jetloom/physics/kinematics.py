@@ -1,11 +1,8 @@
 """Four-vectors as flat columns, and matching by angular distance."""
 
-from typing import Any
-
 import numpy as np
 
-from jetloom.loops import loop
-from jetloom.ragged import Array, Columns, Ragged
+from jetloom.ragged import Array, Columns, Ragged, kernel
 
 ALONG_BEAM = 999.9  # the eta given to anything without transverse momentum, as in Delphes
 
@@ -33,52 +30,29 @@ def polar(px: Array, py: Array, pz: Array, energy: Array) -> Columns:
 
 def nearest(jets: Ragged, items: Ragged, radius: Array | float) -> Array:
     """For each item, the flat index of the nearest jet of its event that has it within `radius`, or -1."""
-    reach, found = np.broadcast_to(radius, jets.n_items).astype(np.float64), np.empty(items.n_items, np.int64)
-    _nearest(*_directions(jets), reach, *_directions(items), np.empty(items.counts.max(initial=0)), found)
-    return found
+    reach = np.broadcast_to(radius, jets.n_items).astype(np.float64)
+    return _nearest(*_directions(jets), reach, *_directions(items))
 
 
 def _directions(items: Ragged) -> tuple[Array, Array, Array]:
-    return items.offsets, items["eta"], items["phi"]
+    return items.offsets, items["eta"].astype(np.float64), items["phi"].astype(np.float64)
 
 
-@loop
+@kernel
 def _nearest(
-    jet_offsets: Array,
-    jet_eta: Array,
-    jet_phi: Array,
-    reach: Array,
-    offsets: Array,
-    eta: Array,
-    phi: Array,
-    best: Array,
-    found: Array,
-) -> None:
+    jet_offsets: Array, jet_eta: Array, jet_phi: Array, reach: Array, offsets: Array, eta: Array, phi: Array
+) -> Array:
+    """The inner loop has no branches and no signed indices, so that it runs on several items at once."""
+    found, best = np.full(len(eta), -1), np.full(len(eta), np.inf)
     for event in range(len(offsets) - 1):
-        own = slice(offsets[event], offsets[event + 1])
-        found[own], best[: own.stop - own.start] = -1, np.inf
         for jet in range(jet_offsets[event], jet_offsets[event + 1]):
-            _claim(
-                jet,
-                np.float64(jet_eta[jet]),
-                np.float64(jet_phi[jet]),
-                reach[jet],
-                eta[own],
-                phi[own],
-                best,
-                found[own],
-            )
-
-
-def _claim(
-    jet: int, jet_eta: Any, jet_phi: Any, reach: float, eta: Array, phi: Array, best: Array, found: Array
-) -> None:
-    """Free of branches, so that it runs on several items at once."""
-    for item in range(len(eta)):
-        distance = (eta[item] - jet_eta) ** 2 + (np.pi - abs(abs(phi[item] - jet_phi) - np.pi)) ** 2
-        closer = (distance < reach**2) & (distance < best[item])
-        best[item] = distance if closer else best[item]
-        found[item] = jet if closer else found[item]
+            own_eta, own_phi, limit = jet_eta[jet], jet_phi[jet], reach[jet] ** 2
+            for item in range(np.uint64(offsets[event]), np.uint64(offsets[event + 1])):
+                distance = (eta[item] - own_eta) ** 2 + (np.pi - abs(abs(phi[item] - own_phi) - np.pi)) ** 2
+                distance = distance if distance < limit else np.inf
+                found[item] = max(found[item], jet if distance < best[item] else -1)
+                best[item] = min(best[item], distance)
+    return found
 
 
 def count_per_jet(jet_of_item: Array, n_jets: int, weights: Array | None = None) -> Array:

@@ -3,11 +3,13 @@
 import numpy as np
 
 from jetloom.physics import species
+from jetloom.physics.ancestry import first_where
 from jetloom.physics.kinematics import count_per_jet, nearest
 from jetloom.ragged import Array, Columns, Ragged
 
 LABEL_CONE = 0.3
 LABEL_PT = 5.0
+_HARD_PT = 3.0
 # Each count's kind of particle, and the pT that it needs.
 GHOSTS = {
     "GhostHBosonsCount": (species.HIGGS, 100.0),
@@ -50,14 +52,20 @@ def origin_flags(jets: Ragged, particles: Ragged, radius: float) -> Columns:
     its stable hadrons cannot tell, and flags nothing.
     """
     visible = (particles["status"] == 1) & (particles["kind"] & species.INVISIBLE == 0)
-    stable = particles.only("pt", "eta", "phi").keep(visible)
-    jet = nearest(jets, stable, radius)
-    complete = particles.first(visible & (particles["kind"] & species.HADRON > 0)) >= 0
-    pileup = complete[jets.row] & (count_per_jet(jet, jets.n_items, stable["pt"]) < 0.25 * jets["pt"])
+    complete = first_where(particles, visible & (particles["kind"] & species.HADRON > 0)) >= 0
+    # The few hard particles vouch for nearly every jet, and only the other jets' events need them all.
+    pileup = complete[jets.row] & _unexplained(jets, particles, visible & (particles["pt"] > _HARD_PT), radius)
+    pileup &= _unexplained(jets, particles, visible & np.repeat(jets.sum(pileup) > 0, particles.counts), radius)
 
     from_decay = particles["above"] & (species.HADRON | species.TAU) > 0
     leptons = particles.only("pt", "eta", "phi").keep(visible & (particles["kind"] & species.LEPTON > 0) & ~from_decay)
     return {"is_prompt_lepton": prompt_lepton_flags(jets, leptons, radius), "is_pileup": pileup}
+
+
+def _unexplained(jets: Ragged, particles: Ragged, wanted: Array, radius: float) -> Array:
+    items = particles.only("pt", "eta", "phi").keep(wanted)
+    flags: Array = count_per_jet(nearest(jets, items, radius), jets.n_items, items["pt"]) < 0.25 * jets["pt"]
+    return flags
 
 
 def prompt_lepton_flags(jets: Ragged, leptons: Ragged, radius: float) -> Array:

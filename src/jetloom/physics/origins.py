@@ -4,9 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from jetloom.loops import loop
 from jetloom.physics import species
-from jetloom.ragged import Array, Columns, Ragged
+from jetloom.physics.ancestry import first_where
+from jetloom.ragged import Array, Columns, Ragged, kernel
 
 # What a track's `particle` column holds when it is no place in the generator record.
 PILEUP_LINK, FAKE_LINK, LOST_LINK = -1, -2, -3
@@ -33,17 +33,15 @@ def track_truth(link: Array, event: Array, offsets: Array, particles: Ragged) ->
     primary one, and the others are numbered within the jet in the order of their first tracks.
     """
     real = np.flatnonzero(link >= 0)
-    particle = particles.offsets[event[real]] + link[real]
+    owner = event[real]
+    particle = particles.offsets[owner] + link[real]
     unmatched = [link == PILEUP_LINK, link == FAKE_LINK]
     origin = np.select(unmatched, [Origin.Pileup, Origin.Fake], UNKNOWN_ORIGIN).astype(np.int8)
     origin[real] = _origins(particles["above"][particle])
 
-    vertex, primary = np.full(len(link), NO_VERTEX, np.int16), _first_primaries(particles)[event[real]]
-    position = np.full((3, len(link)), np.nan)
-    for row, axis in zip(position, "xyz", strict=True):
-        row[real] = particles[axis][particle].astype(np.float64) - np.where(primary < 0, 0, particles[axis][primary])
-    _number_vertices(offsets, *position, np.empty(len(link), np.int64), vertex)
-    return {"origin": origin, "vertex": vertex}
+    position = np.full((len(link), 3), np.nan)
+    position[real] = _positions(particles, particle) - _primary_vertices(particles)[owner]
+    return {"origin": origin, "vertex": _number_vertices(offsets, position)}
 
 
 def _origins(above: Array) -> Array:
@@ -54,28 +52,39 @@ def _origins(above: Array) -> Array:
     return np.select([b & c, b, c, tau, long_lived], codes, Origin.Primary)
 
 
-def _first_primaries(particles: Ragged) -> Array:
-    """The flat index of each event's first stable primary hadron, which was made at the primary vertex, or -1.
+def _positions(particles: Ragged, index: Array) -> Array:
+    return np.stack([particles[axis].take(index) for axis in "xyz"], axis=1).astype(np.float64)
+
+
+def _primary_vertices(particles: Ragged) -> Array:
+    """Where each event's first stable primary hadron was made.
 
     Delphes moves only stable particles to the collision point, and a fast pi0 flies before it makes its photons.
     """
     displaced = species.BOTTOM | species.CHARM | species.TAU | species.LONG_LIVED
     hadron = (particles["status"] == 1) & (particles["kind"] & species.HADRON > 0)
-    return particles.first(hadron & (particles["above"] & displaced == 0))
+    first = first_where(particles, hadron & (particles["above"] & displaced == 0))
+    vertices = np.zeros((particles.n_rows, 3))
+    vertices[first >= 0] = _positions(particles, first[first >= 0])
+    return vertices
 
 
-@loop
-def _number_vertices(offsets: Array, x: Array, y: Array, z: Array, founder: Array, vertex: Array) -> None:
-    """Positions are from the primary vertex. Each other vertex is where its `founder`, its first track, began."""
+@kernel
+def _number_vertices(offsets: Array, position: Array) -> Array:
+    vertex = np.full(len(position), NO_VERTEX, np.int16)
+    known = np.zeros((len(position) + 1, 3))
     for jet in range(len(offsets) - 1):
-        n_known = 0
+        n_known = 1
         for track in range(offsets[jet], offsets[jet + 1]):
-            if np.isnan(x[track]):
+            x, y, z = position[track, 0], position[track, 1], position[track, 2]
+            if np.isnan(x):
                 continue
-            distance, number = x[track] ** 2 + y[track] ** 2 + z[track] ** 2, 0
-            while not distance < MERGE_DISTANCE**2 and number < n_known:
-                other, number = founder[number], number + 1
-                distance = (x[track] - x[other]) ** 2 + (y[track] - y[other]) ** 2 + (z[track] - z[other]) ** 2
-            if not distance < MERGE_DISTANCE**2:
-                founder[n_known], n_known, number = track, n_known + 1, n_known + 1
-            vertex[track] = number
+            for found in range(n_known):
+                dx, dy, dz = x - known[found, 0], y - known[found, 1], z - known[found, 2]
+                if dx**2 + dy**2 + dz**2 < MERGE_DISTANCE**2:
+                    vertex[track] = found
+                    break
+            else:
+                known[n_known, 0], known[n_known, 1], known[n_known, 2] = x, y, z
+                vertex[track], n_known = n_known, n_known + 1
+    return vertex

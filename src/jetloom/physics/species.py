@@ -4,8 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from jetloom.loops import loop
-from jetloom.ragged import Array
+from jetloom.ragged import Array, kernel
 
 # The kinds of particle, as bits, so that the kinds of a particle's ancestors fit in one byte.
 BOTTOM, CHARM, TAU, LONG_LIVED, HADRON, HIGGS, LEPTON, INVISIBLE = (1 << bit for bit in range(8))
@@ -24,7 +23,7 @@ def kinds(pid: Array) -> Array:
     >>> [int(bits) & (BOTTOM | CHARM) for bits in kinds(np.array([-521, 541, 4122, 443, 5103, 4900111]))]
     [1, 1, 2, 0, 0, 0]
     """
-    _look_up(pid.astype(np.int32, copy=False), _table(), bits := np.empty(len(pid), np.uint8))
+    bits = _look_up(pid.astype(np.int32, copy=False), _table())
     rare = np.flatnonzero(bits == _RARE)
     codes, which = np.unique(np.abs(pid[rare]), return_inverse=True)
     bits[rare] = _decode(codes)[which]
@@ -36,10 +35,12 @@ def _table() -> Array:
     return np.append(_decode(np.arange(_TABULATED)), np.uint8(_RARE))
 
 
-@loop
-def _look_up(pid: Array, table: Array, bits: Array) -> None:
+@kernel
+def _look_up(pid: Array, table: Array) -> Array:
+    bits = np.empty(len(pid), np.uint8)
     for at in range(len(pid)):
         bits[at] = table[min(np.uint32(abs(pid[at])), np.uint32(_TABULATED))]
+    return bits
 
 
 def _decode(code: Array) -> Array:

@@ -5,20 +5,25 @@ Impact parameters follow ATLAS: the point of closest approach is (-d0 sin phi, d
 
 import numpy as np
 
-from jetloom.loops import loop
-from jetloom.ragged import Array, Columns, Ragged
+from jetloom.ragged import Array, Columns, Ragged, kernel
 
 # For electrons and muons: how often one is flagged, and how often a hadron is taken for one.
 LEPTON_IDENTIFICATION = {11: (0.80, 0.005), 13: (0.95, 0.003)}
 LEPTON_MIN_PT = 2.0
 
 
-def resolutions(pt: Array, eta: Array) -> Columns:
-    """ATLAS-like errors, each a constant term and a multiple-scattering term. They are fitted to nothing."""
-    cosh = np.cosh(eta)
+def impact_resolutions(pt: Array, cosh: Array) -> Columns:
+    """The part of `resolutions` for d0 and z0, from pT and cosh(eta)."""
     return {
         "d0_error": np.sqrt(0.010**2 + (0.070 / pt) ** 2 * cosh),
         "z0_error": np.sqrt(0.050**2 * cosh + (0.100 / pt) ** 2 * cosh**3),
+    }
+
+
+def resolutions(pt: Array, eta: Array) -> Columns:
+    """ATLAS-like errors, each a constant term and a multiple-scattering term. They are fitted to nothing."""
+    cosh = np.cosh(eta)
+    return impact_resolutions(pt, cosh) | {
         "phi_error": np.sqrt(0.0001**2 + (0.0017 / pt) ** 2 * cosh),
         "theta_error": np.sqrt(0.0005**2 + (0.0015 / pt) ** 2 * cosh) / cosh,
         "qoverp_error": np.sqrt(0.012**2 * cosh + (3.6e-4 * pt) ** 2) / (pt * cosh),
@@ -45,12 +50,12 @@ def primary_vertex_z(tracks: Ragged) -> Array:
     along = along.descending(-along["z0"])
     z0, error, pt = (along[name].astype(np.float64) for name in ("z0", "z0_error", "pt"))
     # The cap keeps one hard, displaced or mismeasured track from outvoting a collision.
-    _densest(along.offsets, z0, error, np.minimum(pt, 10.0) ** 2, vertex := np.zeros(along.n_rows))
-    return vertex
+    return _densest(along.offsets, z0, error, np.minimum(pt, 10.0) ** 2)
 
 
-@loop
-def _densest(offsets: Array, z0: Array, error: Array, weight: Array, vertex: Array) -> None:
+@kernel
+def _densest(offsets: Array, z0: Array, error: Array, weight: Array) -> Array:
+    vertex = np.zeros(len(offsets) - 1)
     for event in range(len(vertex)):
         best = total = moment = 0.0
         low = offsets[event]
@@ -68,3 +73,4 @@ def _densest(offsets: Array, z0: Array, error: Array, weight: Array, vertex: Arr
                 total, moment = total + trust, moment + trust * z0[track]
             if total > 0:
                 vertex[event] = moment / total
+    return vertex

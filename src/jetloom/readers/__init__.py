@@ -5,30 +5,24 @@ from contextlib import contextmanager
 
 from jetloom.errors import JetloomError
 from jetloom.readers.delphes import Delphes
+from jetloom.readers.ftag import FlavourTagging
+from jetloom.readers.jetclass import JetClass
+from jetloom.readers.nanoaod import NanoAOD
+from jetloom.readers.ntuple import Ntuple
+from jetloom.readers.physlite import Physlite
 from jetloom.readers.records import Reading, Source
 from jetloom.readers.stores import Store, open_stores
+from jetloom.readers.top_reference import TopReference
+from jetloom.readers.toy import Toy
 
-
-def formats(reading: Reading) -> Iterator[type[Source]]:
-    """The readers to try, in order. All but Delphes's need awkward, and are not imported for its files."""
-    if not reading.ntuple:
-        yield Delphes
-    from jetloom.readers.ftag import FlavourTagging
-    from jetloom.readers.jetclass import JetClass
-    from jetloom.readers.nanoaod import NanoAOD
-    from jetloom.readers.ntuple import Ntuple
-    from jetloom.readers.physlite import Physlite
-    from jetloom.readers.top_reference import TopReference
-    from jetloom.readers.toy import Toy
-
-    yield from [Ntuple] if reading.ntuple else [Toy, NanoAOD, Physlite, JetClass, FlavourTagging, TopReference]
+FORMATS: tuple[type[Source], ...] = (Toy, Delphes, NanoAOD, Physlite, JetClass, FlavourTagging, TopReference)
 
 
 def recognise(stores: list[Store], reading: Reading) -> tuple[type[Source], Store] | None:
     if reading.ntuple:  # of several trees, the one with the jets
         stores = sorted(stores, key=lambda store: reading.ntuple["columns"]["pt"] not in store.depths)  # type: ignore[index]
-    pairs = ((reader, store) for reader in formats(reading) for store in stores)
-    return next(((reader, store) for reader, store in pairs if reader.recognises(store, reading)), None)
+    readers = [Ntuple] if reading.ntuple else FORMATS
+    return next(((reader, store) for reader in readers for store in stores if reader.recognises(store, reading)), None)
 
 
 @contextmanager

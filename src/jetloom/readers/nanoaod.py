@@ -57,7 +57,8 @@ class NanoAOD(Source):
 
     def sum_of_weights(self) -> float | None:
         """From the Runs tree, which also counts the events that a skim of the file removed."""
-        if isinstance(self.store, Tree) and (runs := self.store.sibling("Runs")):
+        if isinstance(self.store, Tree) and "Runs" in self.store.file:
+            runs = Tree(self.path, self.store.file, "Runs")
             for name in {"genEventSumw", "genEventSumw_"} & runs.depths.keys():
                 return float(runs.flat(name, 0, runs.n_entries).sum())
         return None

@@ -3,7 +3,6 @@
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, ClassVar
 
 from jetloom.cutflow import Cutflow
@@ -78,16 +77,12 @@ class Source(ABC):
 
     def __init__(self, store: Store, reading: Reading) -> None:
         self.store, self.reading = store, reading
-        self.path, self.file_id = store.path, store.file_id
+        self.path, self.file_id, self.n_entries = store.path, store.file_id, store.n_entries
         if reading.jets is not None:
             self.choose_jets(reading.jets)
 
-    @cached_property
-    def n_entries(self) -> int:
-        return self.store.n_entries
-
-    def choose_jets(self, usual: str, names: list[str] | None = None) -> str:
-        wanted, names = self.reading.jets or usual, names or self.jet_collections(self.store)
+    def choose_jets(self, usual: str) -> str:
+        wanted, names = self.reading.jets or usual, self.jet_collections(self.store)
         if wanted not in names:
             cure = (
                 f"{suggest(wanted, names)} Name one with `jets` (--jets)." if names else "It has none to choose from."

@@ -1,24 +1,23 @@
-"""Files as named columns, whatever holds them: a TTree, an RNTuple, Parquet or HDF5, on this machine or at a URL.
-
-Each library is imported where it is first needed: a Delphes skim needs none of them.
-"""
+"""Files as named columns, whatever holds them: a TTree, an RNTuple, Parquet or HDF5, on this machine or at a URL."""
 
 import hashlib
-import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
+import awkward as ak
 import numpy as np
+import uproot
 
 from jetloom.errors import JetloomError, UnreadableError, suggest
 from jetloom.ragged import Array
-from jetloom.readers.rootfile import Key, RootFile
+from jetloom.remote import open_remote, refuse_outage
 
+uproot.ZLIB.library = "deflate"
 _NUMBER = re.compile(r"(unsigned |std::)?(bool|char|short|int|long|float|double|u?int\d+_t|float(16|32|64))")
 _SAMPLED_BYTES = 1 << 20
 
@@ -32,8 +31,6 @@ def decoding(path: str) -> Iterator[None]:
         raise
     except Exception as error:  # a damaged file fails in whichever way the library that meets the damage does
         if "://" in path:
-            from jetloom.remote import refuse_outage
-
             refuse_outage(path, error)
         cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
         raise UnreadableError(f"{path} cannot be read ({cause}). Check the path, or copy the file again.") from error
@@ -66,8 +63,6 @@ class Store(ABC):
 
 
 def flatten(array: Any) -> Array:
-    import awkward as ak
-
     values: Array = ak.to_numpy(ak.fill_none(ak.ravel(array), np.nan), allow_missing=False)
     return values
 
@@ -75,23 +70,14 @@ def flatten(array: Any) -> Array:
 class Tree(Store):
     """A TTree or an RNTuple. The colons in ATLAS's RNTuple names are dots here, as in its TTrees."""
 
-    def __init__(self, path: str, name: str, root: RootFile, in_uproot: Callable[[], Any]) -> None:
-        high, low = divmod(root.uuid, 2**64)  # from the header, so it survives copying and renaming
-        self.path, self.name, self.root, self.file_id = path, name, root, (high ^ low) >> 1
-        self._in_uproot = in_uproot
-
-    def sibling(self, name: str) -> "Tree | None":
-        return Tree(self.path, name, self.root, self._in_uproot) if name in self.root.keys else None
+    def __init__(self, path: str, file: Any, name: str) -> None:
+        high, low = divmod(int(file.file.uuid.int), 2**64)  # from the header, so it survives copying and renaming
+        self.path, self.name, self.file, self.file_id = path, name, file, (high ^ low) >> 1
 
     def text(self, name: str) -> str | None:
         """A string that the file stores beside its trees."""
         with decoding(self.path):
-            return self.root.text(self.root.keys[name]) if name in self.root.keys else None
-
-    @cached_property
-    def file(self) -> Any:
-        with decoding(self.path):
-            return self._in_uproot()
+            return str(self.file[name]) if name in self.file else None
 
     @cached_property
     def tree(self) -> Any:
@@ -106,7 +92,7 @@ class Tree(Store):
     @cached_property
     def branches(self) -> dict[str, Any]:
         with decoding(self.path):
-            found = self.tree.values(recursive=self.root.keys[self.name].kind != "ROOT::RNTuple")
+            found = self.tree.values(recursive=isinstance(self.tree, uproot.TTree))
         return {branch.name.replace(":", "."): branch for branch in reversed(found)}
 
     @cached_property
@@ -134,10 +120,13 @@ def open_stores(path: str) -> Iterator[list[Store]]:
 
 
 def _stores(path: str, opened: ExitStack) -> list[Store]:
-    stream = opened.enter_context(_open(path))
+    remote = "://" in path
+    stream = opened.enter_context(open_remote(path) if remote else Path(path).open("rb"))  # noqa: SIM115
     magic = stream.read(64)
     if magic.startswith(b"root"):
-        return _trees(path, stream, opened)
+        _refuse_truncated(path, magic, stream.seek(0, 2))
+        file = uproot.open({path: None} if remote else stream, array_cache=None, use_threads=False)
+        return _trees(path, opened.enter_context(file))
     if magic.startswith(b"PAR1"):
         from jetloom.readers.parquet import Parquet
 
@@ -150,45 +139,20 @@ def _stores(path: str, opened: ExitStack) -> list[Store]:
     raise UnreadableError(f"{path} is not a ROOT, Parquet or HDF5 file. {cure}")
 
 
-def _open(path: str) -> Any:
-    if "://" not in path:
-        return Path(path).open("rb")
-    from jetloom.remote import open_remote
-
-    return open_remote(path)
-
-
-def _trees(path: str, stream: IO[bytes], opened: ExitStack) -> list[Store]:
-    remote = "://" in path
-
-    @cache
-    def in_uproot() -> Any:
-        import uproot
-
-        uproot.ZLIB.library = "deflate"
-        return opened.enter_context(
-            uproot.open({path: None} if remote else stream, array_cache=None, use_threads=False)
-        )
-
-    def fetch(start: int, size: int) -> Any:
-        if remote:  # not through the stream, which reads far ahead
-            return in_uproot().file.source.chunk(start, start + size).raw_data
-        return os.pread(stream.fileno(), size, start)
-
-    stream.seek(0)
-    root = RootFile(stream.read(100), fetch)
-    if root.size > stream.seek(0, 2):
+def _refuse_truncated(path: str, header: bytes, size: int) -> None:
+    wide = int.from_bytes(header[4:8]) >= 1_000_000  # the version says whether offsets have 8 bytes
+    if int.from_bytes(header[12 : 20 if wide else 16]) > size:
         raise UnreadableError(f"{path} is truncated. Copy or make it again.")
-    return [Tree(path, name, root, in_uproot) for name in _tree_names(path, root.keys)]
 
 
-def _tree_names(path: str, keys: dict[str, Key]) -> list[str]:
-    if any(key.kind == "ROOT::Experimental::RNTuple" for key in keys.values()):
+def _trees(path: str, file: Any) -> list[Store]:
+    classes = file.classnames(cycle=False)
+    if "ROOT::Experimental::RNTuple" in classes.values():
         raise UnreadableError(
             f"{path} holds an RNTuple from before format 1.0. Write it again with ROOT 6.34 or newer."
         )
-    if names := [name for name, key in keys.items() if key.kind in ("TTree", "TNtuple", "ROOT::RNTuple")]:
-        return names
+    if names := [name for name, kind in classes.items() if kind in ("TTree", "TNtuple", "ROOT::RNTuple")]:
+        return [Tree(path, file, name) for name in names]
     raise UnreadableError(f"{path} holds no tree. The job that wrote it may have failed: make it again.")
 
 

@@ -8,18 +8,18 @@ import numpy as np
 
 from jetloom.cutflow import Cutflow
 from jetloom.ragged import Array, Ragged
-from jetloom.readers.delphes.clones import Clones
+from jetloom.readers.delphes.clones import Clones, collections_of
 from jetloom.readers.delphes.parts import PART_COLUMNS, Parts
 from jetloom.readers.delphes.tracks import TRACK_COLUMNS, Tracks
 from jetloom.readers.delphes.truth import TruthLinks
 from jetloom.readers.records import Contents, Events, Reading, Source
-from jetloom.readers.stores import Store, Tree, decoding
+from jetloom.readers.stores import Store, Tree
 
 # What a card did is found out from this many events at the file's start, so it cannot depend on the chunks read.
 PROBE_ENTRIES = 20
 SIMULATION_KEY = "jetloom_simulation"
 USUAL_CONTENTS = Contents(track=TRACK_COLUMNS, part=PART_COLUMNS, particles=True)
-_CHUNK_BYTES = 150e6  # of all branches, inflated; about a tenth is read
+_CHUNK_BYTES = 250e6  # of all branches, inflated; about a tenth is read
 
 
 class Delphes(Source):
@@ -35,15 +35,16 @@ class Delphes(Source):
     @classmethod
     def jet_collections(cls, store: Store) -> list[str]:
         assert isinstance(store, Tree)
-        return [name for name, clones in _layout(store)[2].items() if clones.kind == "Jet"]
+        return [name for name, clones in collections_of(store).items() if clones.kind == "Jet"]
 
     def __init__(self, store: Store, reading: Reading) -> None:
         super().__init__(store, reading)
-        self.n_entries, size, self.collections = _layout(self.store)
+        path, tree = self.path, self.store.tree
         self._simulation: dict[str, Any] = json.loads(self.store.text(SIMULATION_KEY) or "{}")
         self.file_id = self._simulation.pop("file_id", self.file_id)
-        self.chunk_entries = int(_CHUNK_BYTES * self.n_entries / max(size, 1)) + 1
+        self.chunk_entries = int(_CHUNK_BYTES * self.n_entries / max(tree.member("fTotBytes"), 1)) + 1
         self._probe = min(PROBE_ENTRIES, self.n_entries)
+        self.collections = collections_of(self.store)
 
         self._particles = self._first("GenParticle", "Particle")
         self._jets = self._choose_jets()
@@ -51,7 +52,7 @@ class Delphes(Source):
         self._tracks = Tracks(tracks, self._probe, reading.smear) if tracks else None
         self._links = TruthLinks(tracks, self._particles, self._probe) if tracks and self._particles else None
         wants_parts = reading.constituents or reading.large_r
-        self._parts = Parts(self.path, self.collections, self._jets, self._probe) if wants_parts else None
+        self._parts = Parts(path, self.collections, self._jets, self._probe) if wants_parts else None
         self.contents = Contents(
             track=self._tracks.columns if self._tracks else (),
             part=PART_COLUMNS if self._parts else (),
@@ -64,10 +65,9 @@ class Delphes(Source):
 
     def _choose_jets(self) -> Clones | None:
         """Where jets are only clustered, stored ones still tell which objects they are made of."""
-        stored = [name for name, clones in self.collections.items() if clones.kind == "Jet"]
-        names = [name for name in stored if not name.startswith("Gen")]
+        names = [name for name in self.jet_collections(self.store) if not name.startswith("Gen")]
         usual = names[0] if len(names) == 1 else "Jet"
-        return self.collections[self.choose_jets(usual, stored)] if self.reading.stored_jets or usual in names else None
+        return self.collections[self.choose_jets(usual)] if self.reading.stored_jets or usual in names else None
 
     def multiplicities(self, entries: int) -> dict[str, float]:
         stop = min(entries, self.n_entries)
@@ -113,14 +113,3 @@ class Delphes(Source):
     def _record_has_pileup(self) -> bool:
         clones = self._particles
         return bool(clones and "IsPU" in clones and clones.read(0, self._probe, flag="IsPU")["flag"].any())
-
-
-def _layout(store: Tree) -> tuple[int, int, dict[str, Clones]]:
-    """The entries, their inflated size in bytes, and the collections by name; of two with one name, the first."""
-    with decoding(store.path):
-        entries, size, branches = store.root.tree(store.root.keys[store.name])
-    found: dict[str, Clones] = {}
-    for branch in branches:
-        if branch.clones:
-            found.setdefault(branch.name, Clones(store, branch, entries))
-    return entries, size, found

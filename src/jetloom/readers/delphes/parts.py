@@ -30,7 +30,12 @@ class Parts:
             raise JetloomError(f"{self._path} stores no towers or particle-flow objects. Write them with the card.")
         if (jets := self._jets) is None or "Constituents" not in jets or not self._probe:
             return families[0]
-        return min(families, key=lambda family: np.count_nonzero(self._find(jets, family, 0, self._probe) < 0))
+        missed = []
+        for family in families:
+            missed.append(np.count_nonzero(self._find(jets, family, 0, self._probe) < 0))
+            if not missed[-1]:
+                break
+        return families[int(np.argmin(missed))]
 
     def inputs(self, start: int, stop: int) -> Ragged:
         """The whole family, to cluster jets from."""

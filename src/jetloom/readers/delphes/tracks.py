@@ -7,7 +7,7 @@ import numpy as np
 
 from jetloom.cutflow import Cutflow
 from jetloom.physics import hashing
-from jetloom.physics.tracking import lepton_id, primary_vertex_z, resolutions
+from jetloom.physics.tracking import impact_resolutions, lepton_id, primary_vertex_z
 from jetloom.ragged import Ragged
 from jetloom.readers.delphes.clones import Clones
 
@@ -46,7 +46,7 @@ class Tracks:
         key = hashing.mix(tracks["pt"], tracks["eta"], tracks["phi"])
         new = {"charge": tracks["charge"].astype(np.int8)}
         with np.errstate(all="ignore"):  # the skim drops and counts what is not finite
-            nominal = resolutions(tracks["pt"], tracks["eta"])
+            nominal = impact_resolutions(tracks["pt"], np.cosh(tracks["eta"]))
         for stream, name in enumerate(("d0", "z0")):
             exact, error = tracks[f"{name}_error"] == 0, nominal[f"{name}_error"]
             new[f"{name}_error"] = np.where(exact, error, tracks[f"{name}_error"])
