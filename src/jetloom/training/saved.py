@@ -3,15 +3,20 @@
 import pkgutil
 import sys
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
 from safetensors.torch import load_model, save_model
 from torch import nn
 
 from jetloom.errors import JetloomError
 from jetloom.files import check_stamp, read_json, stamp, whole, write_json
 from jetloom.nn import Network
+from jetloom.nn.bayesian import Bayesian
+from jetloom.nn.dense import headless
+from jetloom.nn.member import Member
 from jetloom.nn.tagger import Tagger
 from jetloom.table import node_kind
 
@@ -20,7 +25,7 @@ from jetloom.table import node_kind
 class Blueprint:
     """`architecture` is `module:Class`; `import_from` is the folder of a module that is not installed.
 
-    `wrappers` go round the network in order, each as `module:Class` with its options.
+    `wrappers` go round the network in order, each as `module:Class` with its options. `members` are an ensemble's.
     """
 
     architecture: str
@@ -30,6 +35,8 @@ class Blueprint:
     import_from: str | None = None
     geometry: list[str] = field(default_factory=list)
     wrappers: dict[str, dict[str, Any]] = field(default_factory=dict)
+    members: list["Blueprint"] = field(default_factory=list)
+    bayesian: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -37,13 +44,36 @@ class Blueprint:
         return [*self.inputs, *self.geometry]
 
     def build(self) -> Tagger:
+        network, width = self._network(latent=self.bayesian)
+        if self.bayesian:
+            network = Bayesian(network, width, len(self.classes))
+        for wrapper, options in self.wrappers.items():
+            network = pkgutil.resolve_name(wrapper)(network, len(self.classes), **options)
+        return Tagger(network, *self._sizes)
+
+    @property
+    def _fields(self) -> dict[str, list[str]]:
+        """The columns in each field of the batch that the network gets."""
+        groups = {("nodes", "jets"): self.inputs, ("geometry", "jet_geometry"): self.geometry}
+        return {
+            name: [column for column in columns if (node_kind(column) is None) == of_jet]
+            for names, columns in groups.items()
+            for of_jet, name in enumerate(names)
+        }
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        return len(self._fields["nodes"]), len(self._fields["jets"])
+
+    def _network(self, latent: bool) -> tuple[Network, int]:
+        """With the width of its output `jet`: the logits, or if `latent` the layer before them."""
         if self.import_from and self.import_from not in sys.path:
             sys.path.insert(0, self.import_from)
-        node_features = sum(node_kind(name) is not None for name in self.inputs)
-        sizes = node_features, len(self.inputs) - node_features
-        make = pkgutil.resolve_name(self.architecture)
+        make = partial(pkgutil.resolve_name(self.architecture), *self._sizes, **self.options)
         try:
-            network = make(*sizes, len(self.classes), **self.options)
+            if self.members:
+                make = partial(make, members=[member._within(self._fields) for member in self.members])
+            network, width = headless(make) if latent else (make(len(self.classes)), len(self.classes))
         except (TypeError, ValueError) as error:
             raise JetloomError(
                 f"{self.architecture} cannot be made as Class(node_features, jet_features, classes, **options) with "
@@ -54,10 +84,12 @@ class Blueprint:
         if not isinstance(network, Network):
             from jetloom.nn.external import External  # torch_geometric takes seconds to load
 
-            network = External(network, len(self.classes))
-        for wrapper, options in self.wrappers.items():
-            network = pkgutil.resolve_name(wrapper)(network, len(self.classes), **options)
-        return Tagger(network, *sizes)
+            network = External(network, width)
+        return network, width
+
+    def _within(self, fields: dict[str, list[str]]) -> Member:
+        places = {name: [fields[name].index(column) for column in own] for name, own in self._fields.items()}
+        return Member(*self._network(latent=True), places)
 
 
 def save(folder: Path, tagger: Tagger, blueprint: Blueprint, about: dict[str, Any]) -> None:
@@ -69,7 +101,7 @@ def save(folder: Path, tagger: Tagger, blueprint: Blueprint, about: dict[str, An
 def load(folder: Path) -> tuple[Tagger, Blueprint]:
     description = read_json(folder / "model.json")
     check_stamp(description, "model", folder)
-    blueprint = Blueprint(**description["blueprint"])
+    blueprint = TypeAdapter(Blueprint).validate_python(description["blueprint"])
     tagger = blueprint.build()
     load_model(tagger, folder / "weights.safetensors")
     return tagger.eval(), blueprint
