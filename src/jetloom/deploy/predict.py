@@ -1,29 +1,22 @@
-"""A model's predictions for the jets of a cache, by the packed path that trained it."""
+"""A model's predictions for the jets of a cache."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
+from jetloom.deploy.scoring import outputs_for, predictions
 from jetloom.errors import JetloomError
 from jetloom.graphs.store import Stored, writing
-from jetloom.nn import Batch, Prediction
-from jetloom.nn.attention import pair_matrix
 from jetloom.nn.tagger import Tagger
-from jetloom.physics.components import union_find
-from jetloom.ragged import Array, Ragged, spans
-from jetloom.table import Table, kind_among
-from jetloom.training.blocks import Block, Blocks, Held
+from jetloom.ragged import Array
+from jetloom.table import Table
+from jetloom.training.blocks import Blocks
 from jetloom.training.hardware import choose_device
-from jetloom.training.loader import Loader
-from jetloom.training.packing import Packer
-from jetloom.training.saved import Blueprint, load
+from jetloom.training.saved import load
 
 KEYS = ("file_id", "entry", "jet_index")
-# Nodes in a batch: enough to fill a GPU, and few enough to stay in a CPU's cache.
-_BATCH_NODES = {"cuda": 100_000, "cpu": 2000}
 
 
 def predict(
@@ -52,65 +45,6 @@ def _keys(groups: Iterator[Table], n_rows: int) -> dict[str, Array]:
     while sum(group.n_rows for group in taken) < n_rows:
         taken.append(next(groups))
     return {name: np.concatenate([group[name] for group in taken]) for name in KEYS}
-
-
-def predictions(tagger: Tagger, blueprint: Blueprint, block: Block, device: torch.device) -> Table:
-    """The columns that the network declares, such as `p_b` and `track_p_FromB`."""
-    kind, declared = kind_among(blueprint.columns), tagger.network.predictions()
-    of_nodes = any(each.per != "jet" for each in declared.values())
-    table = Table(len(block), {}, {str(kind): Ragged(block.offsets, {})} if of_nodes else {})
-    for output, values in outputs_for(tagger, block, device).items():
-        prediction = declared[output]
-        name = prediction.name if prediction.per == "jet" else f"{kind}_{prediction.name}"
-        names = [name] if values.ndim == 1 else [f"{name}_{part}" for part in prediction.parts or blueprint.classes]
-        for column, own in zip(names, np.atleast_2d(values.T), strict=True):
-            table = table.with_column(column, own)
-    return table
-
-
-def outputs_for(tagger: Tagger, block: Block, device: torch.device) -> dict[str, Array]:
-    """Each declared output for the block's jets or nodes, in its order. The network runs in fp32 on any device."""
-    batch_size = int(_BATCH_NODES[device.type] / (1 + block.offsets[-1] / max(len(block), 1))) + 1
-    scored = block if len(block) else block.with_an_empty_jet()  # the outputs' shapes are known only from a run
-    packer = Packer.suiting(scored.counts, batch_size, tagger.network.pairs, fixed=False)
-    found: dict[str, Array] = {}
-    tagger.to(device)
-    with torch.inference_mode():
-        for packed in Loader(Held(scored), packer, device).batches():
-            outputs, nodes = tagger(packed.batch), spans(scored.offsets[packed.jets], scored.counts[packed.jets])
-            for name, prediction in tagger.network.predictions().items():
-                values = _in_order(outputs[name], prediction, packed.batch)
-                size, places = (len(scored), packed.jets) if prediction.per == "jet" else (scored.offsets[-1], nodes)
-                if name not in found:
-                    found[name] = np.empty((size, *values.shape[1:]), values.dtype)
-                found[name][places] = values[: len(places)]
-    return found if len(block) else {name: values[:0] for name, values in found.items()}
-
-
-def _in_order(values: Tensor, prediction: Prediction, batch: Batch) -> Array:
-    """By the batch's jets, or by their nodes; spare ones come last. Jets' are in float64, so that no tail is lost."""
-    if prediction.per == "jet":
-        return np.asarray(_activated(values.double(), prediction).cpu())
-    slots = batch.jet_of_node.argsort(stable=True).cpu().numpy()
-    found: Array = _groups(values, batch) if prediction.per == "pair" else _activated(values, prediction).cpu().numpy()
-    return found[slots]
-
-
-def _activated(values: Tensor, prediction: Prediction) -> Tensor:
-    if prediction.activation is None:
-        return values
-    return values.softmax(dim=1) if prediction.activation == "softmax" else values.sigmoid()
-
-
-def _groups(logits: Tensor, batch: Batch) -> Array:
-    """[S]: the place in its jet of the first node that each is joined to, by pairs whose mean logit is not negative."""
-    matrix = pair_matrix(logits[:, None], batch)[:, 0]
-    row, i, j = ((matrix + matrix.mT >= 0) & batch.same_jet).tril(-1).nonzero().cpu().numpy().T
-    first = union_find(len(batch.nodes), row * batch.width + i, row * batch.width + j)
-    jet = batch.jet_of_node.cpu().numpy()
-    start = np.maximum.accumulate(np.where(np.diff(jet, prepend=-1) != 0, np.arange(len(jet)), 0))
-    places: Array = (first - start).astype(np.int32)
-    return places
 
 
 def probabilities(tagger: Tagger, blocks: Blocks, device: torch.device) -> Array:

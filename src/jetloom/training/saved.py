@@ -1,24 +1,26 @@
 """A trained model on disk: `model.json` says what it is, and `weights.safetensors` holds its numbers."""
 
 import pkgutil
-import sys
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
+from safetensors import SafetensorError
 from safetensors.torch import load_model, save_model
 from torch import nn
 
 from jetloom.errors import JetloomError
-from jetloom.files import check_stamp, read_json, stamp, whole, write_json
+from jetloom.files import stamp, whole, write_json
+from jetloom.model_folder import DESCRIPTION, WEIGHTS, describe
 from jetloom.nn import Network
 from jetloom.nn.bayesian import Bayesian
 from jetloom.nn.dense import headless
 from jetloom.nn.member import Member
 from jetloom.nn.tagger import Tagger
 from jetloom.table import node_kind
+from jetloom.training import own_code
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Blueprint:
     """`architecture` is `module:Class`; `import_from` is the folder of a module that is not installed.
 
     `wrappers` go round the network in order, each as `module:Class` with its options. `members` are an ensemble's.
+    Once it is trained, `sources` has the text of the modules that came from `import_from`.
     """
 
     architecture: str
@@ -37,6 +40,7 @@ class Blueprint:
     wrappers: dict[str, dict[str, Any]] = field(default_factory=dict)
     members: list["Blueprint"] = field(default_factory=list)
     bayesian: bool = False
+    sources: dict[str, str] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -67,9 +71,11 @@ class Blueprint:
 
     def _network(self, latent: bool) -> tuple[Network, int]:
         """With the width of its output `jet`: the logits, or if `latent` the layer before them."""
-        if self.import_from and self.import_from not in sys.path:
-            sys.path.insert(0, self.import_from)
-        make = partial(pkgutil.resolve_name(self.architecture), *self._sizes, **self.options)
+        try:
+            named = own_code.resolve(self.architecture, self.import_from, self.sources)
+        except (ImportError, AttributeError) as error:
+            raise JetloomError(f"{self.architecture} cannot be imported: {error}. Install what it needs.") from error
+        make = partial(named, *self._sizes, **self.options)
         try:
             if self.members:
                 make = partial(make, members=[member._within(self._fields) for member in self.members])
@@ -93,15 +99,23 @@ class Blueprint:
 
 
 def save(folder: Path, tagger: Tagger, blueprint: Blueprint, about: dict[str, Any]) -> None:
-    with whole(folder / "weights.safetensors") as scratch:
+    with whole(folder / WEIGHTS) as scratch:
         save_model(tagger, str(scratch))
-    write_json(folder / "model.json", stamp("model") | {"blueprint": asdict(blueprint)} | about)
+    write_json(folder / DESCRIPTION, stamp("model") | {"blueprint": asdict(_with_sources(blueprint))} | about)
 
 
-def load(folder: Path) -> tuple[Tagger, Blueprint]:
-    description = read_json(folder / "model.json")
-    check_stamp(description, "model", folder)
-    blueprint = TypeAdapter(Blueprint).validate_python(description["blueprint"])
+def _with_sources(blueprint: Blueprint) -> Blueprint:
+    found = own_code.sources_under(blueprint.import_from) if blueprint.import_from else {}
+    return replace(blueprint, sources=blueprint.sources or found, members=list(map(_with_sources, blueprint.members)))
+
+
+def load(folder: Path, about: dict[str, Any] | None = None) -> tuple[Tagger, Blueprint]:
+    """`about` is the folder's description. Without it, the folder is one that the study has made or accepted."""
+    blueprint = TypeAdapter(Blueprint).validate_python((about or describe(folder, trust_code=True))["blueprint"])
     tagger = blueprint.build()
-    load_model(tagger, folder / "weights.safetensors")
+    try:
+        load_model(tagger, folder / WEIGHTS)
+    except (OSError, RuntimeError, SafetensorError) as error:
+        cause = " ".join(str(error).split())[:300]
+        raise JetloomError(f"{folder / WEIGHTS} is damaged or another model's ({cause}). Copy it again.") from error
     return tagger.eval(), blueprint
