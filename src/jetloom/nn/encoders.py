@@ -14,6 +14,7 @@ from jetloom.nn.norm import BatchNorm
 from jetloom.nn.segments import segment_sum
 
 LEAK = 0.1
+_WINDOW = 1000
 
 
 def leaky_mlp(inputs: int, widths: Sequence[int], bias: bool = True) -> nn.Sequential:
@@ -28,14 +29,30 @@ def leaky_mlp(inputs: int, widths: Sequence[int], bias: bool = True) -> nn.Seque
 
 
 class Standardise(BatchNorm):
-    """BatchNorm without a learned scale and shift."""
+    """BatchNorm without a learned scale and shift, whose running statistics are those of the last `_WINDOW` jets.
+
+    A fixed momentum would give too much say to the small batches of oversized jets that end an epoch.
+    """
+
+    seen: Tensor
 
     def __init__(self, features: int) -> None:
         super().__init__(features)
-        for name in ("weight", "bias"):
-            fixed = getattr(self, name).detach()
+        for name in ("weight", "bias", "momentum"):
+            fixed = torch.as_tensor(getattr(self, name)).detach()
             delattr(self, name)
             self.register_buffer(name, fixed)
+        self.register_buffer("seen", torch.zeros(()))
+
+    def fit(self, values: Tensor) -> None:
+        self.running_mean.copy_(values.mean(dim=0))
+        self.running_var.copy_(values.var(dim=0, correction=0))
+
+    def forward(self, values: Tensor, mask: Tensor) -> Tensor:
+        if self.training:
+            self.seen.add_(mask.sum()).clamp_(1, _WINDOW)
+            self.get_buffer("momentum").copy_((mask.sum() / self.seen).clamp(max=1))
+        return super().forward(values, mask)
 
 
 class FlatEncoder(nn.Module):
@@ -43,9 +60,11 @@ class FlatEncoder(nn.Module):
 
     def __init__(self, node_features: int, jet_features: int, nodes: int) -> None:
         super().__init__()
-        self.nodes, self.features = nodes, jet_features + nodes * node_features
+        self.nodes, self.jet_features, self.features = nodes, jet_features, jet_features + nodes * node_features
 
     def forward(self, batch: Batch) -> Tensor:
+        if self.features == self.jet_features:
+            return batch.jets
         rank = batch.geometry[:, 0].long()
         place = batch.jet_of_node * self.nodes + rank.clamp(0, self.nodes - 1)
         placed = segment_sum(batch.nodes * (rank < self.nodes)[:, None], place, batch.n_jets * self.nodes)
@@ -95,9 +114,13 @@ class GraphEncoder(nn.Module):
             return log_distances(batch) if self.distances else None
         return degree_normalised(closeness(batch, self.radius) if self.distances else batch.same_jet.float())
 
-    def forward(self, batch: Batch) -> Tensor:
+    def pooled(self, batch: Batch) -> Tensor:
         nodes, edges = self.embed(batch.nodes), self.edges(batch)
         for number, convolution in enumerate(self.convolutions):
             updated = convolution(nodes, batch, edges)
             nodes = functional.leaky_relu(updated + self.shortcuts[number](nodes) if self.shortcuts else updated, LEAK)
-        return torch.cat([batch.jets, self.standardise(self.pool(nodes, batch), batch.jet_mask)], dim=1)
+        pooled: Tensor = self.pool(nodes, batch)
+        return pooled
+
+    def forward(self, batch: Batch) -> Tensor:
+        return torch.cat([batch.jets, self.standardise(self.pooled(batch), batch.jet_mask)], dim=1)
