@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+from functools import cache
 
 import numpy as np
 
@@ -9,6 +10,7 @@ _HUGE_PAGES = 256 << 20  # bytes
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 
 
+@cache
 def keep_freed_memory() -> None:
     """glibc hands each large array back to the system, and faulting its pages in again can take half of the time."""
     if platform.libc_ver()[0] == "glibc":

@@ -31,11 +31,10 @@ def skim(
     from jetloom.readers.records import Reading
     from jetloom.study.recipes import RECIPES
 
-    if out.exists() and any(Path(path).exists() and out.samefile(path) for path in files):
-        raise JetloomError(f"{out} is one of the files to skim. Give --out another name.")
+    refuse_overwriting(out, files)
     chosen = RECIPES[recipe]
     selection = replace(chosen.selection, cut=select or chosen.selection.cut)
-    reading = Reading(jets, chosen.large_r, constituents, smear, _mapping(ntuple) if ntuple else None)
+    reading = Reading(jets, chosen.large_r, constituents, smear, read_mapping(ntuple) if ntuple else None)
     cutflow = skim_files(files, out, recipe, reading, radius, selection, skip_unreadable=skip_unreadable)
     read = {level: cutflow.steps[level][READ] if level in cutflow.steps else 0 for level in ("jet", "event")}
     kept = cutflow.left("jet") if read["jet"] else 0
@@ -45,7 +44,12 @@ def skim(
     gc.freeze()  # or Python, on its way out, searches every imported object for garbage
 
 
-def _mapping(path: Path) -> dict[str, Any]:
+def refuse_overwriting(out: Path, files: list[str]) -> None:
+    if out.exists() and any(Path(path).exists() and out.samefile(path) for path in files):
+        raise JetloomError(f"{out} is one of the files to read. Give --out another name.")
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
     from jetloom.study.document import Document
     from jetloom.study.samples import Ntuple
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -63,31 +63,39 @@ class Writer:
         self._waiting: list[Any] = []
 
     def write(self, table: Table) -> None:
-        try:
-            self._write(table)
-        except OSError as error:
-            raise JetloomError(f"Cannot write to {self._path.parent}: {error}. Free some space there.") from error
-
-    def _write(self, table: Table) -> None:
         stored = to_arrow(table)
-        if self._file is None:
-            # Dictionaries make float columns larger, and no reader here uses statistics.
-            self._file = pq.ParquetWriter(
-                self._path, stored.schema, compression="lz4", use_dictionary=False, write_statistics=False
-            )
-        self._waiting.append(
-            stored if stored.schema == (schema := self._file.schema) else stored.select(schema.names).cast(schema)
-        )
-        if (rows := sum(map(len, self._waiting))) >= ROW_GROUP:
-            waiting, ready = pa.concat_tables(self._waiting), rows - rows % ROW_GROUP
-            self._file.write_table(waiting[:ready], ROW_GROUP)
-            self._waiting = [waiting[ready:]]
+        with needing_space(self._path.parent):
+            if self._file is None:
+                # Dictionaries make float columns larger, and no reader here uses statistics.
+                self._file = pq.ParquetWriter(
+                    self._path, stored.schema, compression="lz4", use_dictionary=False, write_statistics=False
+                )
+            schema = self._file.schema
+            self._waiting.append(stored if stored.schema == schema else stored.select(schema.names).cast(schema))
+            if (rows := sum(map(len, self._waiting))) >= ROW_GROUP:
+                waiting, ready = pa.concat_tables(self._waiting), rows - rows % ROW_GROUP
+                self._file.write_table(waiting[:ready], ROW_GROUP)
+                self._waiting = [waiting[ready:]]
 
     def close(self, kind: str) -> None:
-        if self._file is not None:
+        with needing_space(self._path.parent):
             self._file.write_table(pa.concat_tables(self._waiting))
             self._file.add_key_value_metadata({_KEY: json.dumps(stamp(kind) | self.metadata)})
             self._file.close()
+
+    def abandon(self) -> None:
+        if self._file is not None:
+            with suppress(OSError):  # the first fault is the one to report
+                self._file.close()
+            self._file.is_open = False
+
+
+@contextmanager
+def needing_space(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise JetloomError(f"Cannot write to {folder}: {error}. Free some space there.") from error
 
 
 @contextmanager
@@ -97,8 +105,17 @@ def writing(path: Path, kind: str) -> Iterator[Writer]:
         writer = Writer(scratch)
         try:
             yield writer
-        finally:
             writer.close(kind)
+        finally:
+            writer.abandon()
+
+
+@contextmanager
+def _undamaged(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowInvalid) as error:
+        raise JetloomError(f"{path} cannot be read as Parquet ({error}). Delete it and run again.") from error
 
 
 class Stored:
@@ -106,10 +123,8 @@ class Stored:
 
     def __init__(self, path: Path, kind: str, friend: Path | None = None) -> None:
         self.path, self._friend = path, Stored(friend, "predictions") if friend else None
-        try:
+        with _undamaged(path):
             self._footer = pq.read_metadata(path)
-        except (OSError, pa.ArrowInvalid) as error:
-            raise JetloomError(f"{path} cannot be read as Parquet ({error}). Delete it and run again.") from error
         self.metadata: dict[str, Any] = json.loads((self._footer.metadata or {}).get(_KEY.encode(), "{}"))
         check_stamp(self.metadata, kind, path)
         self.names: list[str] = self._footer.schema.to_arrow_schema().names
@@ -128,7 +143,7 @@ class Stored:
         if self._friend and columns and (theirs := [name for name in columns if name in self._friend.names]):
             own = self.read([name for name in columns if name not in theirs] or ["label"], groups)
             return Table(own.n_rows, own.scalars | self._friend.read(theirs, groups).scalars, own.nodes)
-        with pq.ParquetFile(self.path, metadata=self._footer) as file:
+        with _undamaged(self.path), pq.ParquetFile(self.path, metadata=self._footer) as file:
             return from_arrow(file.read_row_groups(groups, columns and list(dict.fromkeys(columns))))
 
     def chunks(self, columns: Sequence[str] | None = None) -> Iterator[Table]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jetloom.cutflow import Cutflow
 from jetloom.errors import JetloomError, UnreadableError
-from jetloom.graphs.skim import first_jets
+from jetloom.graphs.chunks import first_jets
 from jetloom.inspection.mapping import guess_mapping
 from jetloom.readers import open_source, recognise
 from jetloom.readers.records import Reading
