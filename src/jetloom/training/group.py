@@ -22,6 +22,12 @@ class Group:
             distributed.all_reduce(values)
         return values
 
+    def each(self, values: Tensor) -> Tensor:
+        """[processes, ...]: every process's `values`."""
+        rows = values.new_zeros(self.size, *values.shape)
+        rows[self.rank] = values
+        return self.total(rows)
+
 
 @contextmanager
 def joined(device: torch.device) -> Iterator[Group]:

@@ -21,6 +21,11 @@ def choose_device(wanted: str) -> torch.device:
         raise JetloomError(
             "`device: cuda` was asked for, and torch finds no GPU. Check the job's resources and driver."
         )
+    if os.environ.get("JETLOOM_NEEDS_GPU") and wanted != "cpu" and not torch.cuda.is_available():
+        raise JetloomError(
+            f"This job was given a GPU, and torch finds none on {platform.node()}. Check the driver, and that torch is "
+            "a CUDA build. To run on CPUs, remove the profile's `with_gpus_` entries, or set `device: cpu`."
+        )
     if wanted == "cpu" or not torch.cuda.is_available():
         _keep_freed_memory()
         return torch.device("cpu")

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import torch
@@ -20,14 +21,15 @@ class Loader:
         self.blocks, self.packer, self.device, self._share = blocks, packer, device, share
         self._copies = torch.cuda.Stream(device) if device.type == "cuda" else None
 
-    def batches(self, rng: np.random.Generator | None = None) -> Iterator[Packed]:
-        """Each jet once, on the device, shuffled if there is an `rng`."""
+    def batches(self, rng: np.random.Generator | None = None, skip: int = 0) -> Iterator[Packed]:
+        """Each jet once, on the device, shuffled if there is an `rng`. The first `skip` batches are left out."""
+        wanted = islice(self._work(rng), skip, None)
         if self._copies is None:  # the CPU's cores are the network's
-            yield from (self.pack(*work) for work in self._work(rng))
+            yield from (self.pack(*work) for work in wanted)
             return
         with ThreadPoolExecutor(_WORKERS) as pool:
             ahead: deque[Future[Packed]] = deque()
-            for work in self._work(rng):
+            for work in wanted:
                 ahead.append(pool.submit(self.pack, *work))
                 if len(ahead) > _AHEAD:
                     yield ahead.popleft().result()

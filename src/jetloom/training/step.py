@@ -84,6 +84,21 @@ class Steps:
             for value in state.values():
                 value.zero_()
 
+    def state(self) -> dict[str, dict[str, Tensor]]:
+        """The tagger's and the optimiser's tensors, not copied."""
+        moments = self._optimiser.state_dict()["state"]
+        flat = {f"{index}.{name}": value for index, named in moments.items() for name, value in named.items()}
+        return {"tagger": self.tagger.state_dict(), "optimiser": flat}
+
+    def restore(self, state: dict[str, dict[str, Tensor]]) -> None:
+        """In place, since a recorded step keeps to the memory that it was recorded with."""
+        self.tagger.load_state_dict(state["tagger"])
+        for key, value in state["optimiser"].items():
+            index, name = key.split(".")
+            parameter = self._optimiser.param_groups[0]["params"][int(index)]
+            new = value.to(parameter.device) if name == "step" else torch.empty_like(parameter)
+            self._optimiser.state[parameter].setdefault(name, new).copy_(value)
+
     def train(self, packed: Packed, learning_rate: float) -> Tensor:
         self._rate.fill_(learning_rate)
         return self._run(True, packed)

@@ -1,5 +1,7 @@
 """One training job: from a cache to a stored model."""
 
+import hashlib
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -10,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from pydantic_core import to_jsonable_python
 
 from jetloom.errors import JetloomError
 from jetloom.graphs.store import Stored
@@ -18,7 +21,10 @@ from jetloom.nn.tagger import Tagger
 from jetloom.study.models import Training
 from jetloom.training.blocks import Block, Blocks, Held
 from jetloom.training.buffer import pack
+from jetloom.training.checkpoint import Checkpoints
 from jetloom.training.choice import Choice, Chooser
+from jetloom.training.description import keep_data
+from jetloom.training.earlier import start_from
 from jetloom.training.group import Group, joined
 from jetloom.training.hardware import choose_device, compiles, uses_bf16
 from jetloom.training.loader import Loader
@@ -41,9 +47,12 @@ def train(
     seed: int,
     choice: Choice | None = None,
     scores: Path | None = None,
-    after_epoch: Callable[[dict[str, float]], None] | None = None,
+    after_epoch: Callable[[dict[str, Any]], None] | None = None,
+    start: Path | None = None,
+    notes: dict[str, Any] | None = None,
 ) -> None:
-    """`scores` is the folder of the other models' outputs that are inputs. `after_epoch` gets each epoch's losses."""
+    """`scores` is the folder of the other models' outputs that are inputs. `after_epoch` gets each epoch's losses,
+    those before a checkpoint too. `start` is the folder of a model to fine-tune. `notes` go into the description."""
     torch.manual_seed(seed)
     device, tagger = choose_device(settings.device), blueprint.build()
     blocks = _blocks(cache, scores, blueprint, settings, choice or Choice())
@@ -52,17 +61,21 @@ def train(
     tagger.normalise_jets.fit(sample.jets)
 
     about: dict[str, Any] = {"name": name, "seed": seed, "settings": settings.model_dump(), "jets": len(blocks[0])}
-    about |= {"parameters": _parameters(tagger), "torch": torch.__version__}
+    about |= {"parameters": _parameters(tagger), "torch": torch.__version__} | (notes or {})
     about["table"] = blocks[0].stored.metadata["definition"]
+    if start:
+        about["started_from"] = start_from(start, tagger, blocks[0].stored)
     with joined(device) as group:
         run = _Run(tagger.to(device), blocks, sample, device, group, seed)
         if about["parameters"]:
             torch.manual_seed(seed + (group.rank << 32))  # for dropout, now that all have the same first weights
-            about |= run.all_phases(name, settings, out, after_epoch)
+            identity = to_jsonable_python([blueprint, settings, seed, choice, start, _data(blocks, sample)])
+            about |= run.all_phases(name, settings, out, after_epoch, identity)
         if group.rank == 0:
             with _frozen(tagger):
                 tagger.network.fill(_Batches(run, blocks[0]))
-            save(out, tagger.cpu(), blueprint, about)
+            save(out, tagger.cpu(), blueprint, about | keep_data(out, blueprint.columns, sample, blocks[0].stored))
+            shutil.rmtree(out / "checkpoints", ignore_errors=True)
 
 
 def _blocks(cache: Path, scores: Path | None, blueprint: Blueprint, settings: Training, choice: Choice) -> list[Blocks]:
@@ -73,6 +86,14 @@ def _blocks(cache: Path, scores: Path | None, blueprint: Blueprint, settings: Tr
     if not all(map(len, blocks)):
         raise JetloomError("The model has no training or no validation jet. Change its `samples` or `fraction`.")
     return blocks
+
+
+def _data(blocks: list[Blocks], sample: Block) -> list[Any]:
+    """What tells these jets from others, without reading them all."""
+    values = hashlib.sha256()
+    for array in (sample.offsets, sample.nodes, sample.jets, sample.label, sample.weight):
+        values.update(array.tobytes())
+    return [values.hexdigest(), *([each.stored.metadata, each.stored.path.stat().st_size] for each in blocks)]
 
 
 def _parameters(tagger: Tagger) -> int:
@@ -96,17 +117,23 @@ class _Run:
     seed: int
 
     def all_phases(
-        self, name: str, settings: Training, out: Path, after_epoch: Callable[[dict[str, float]], None] | None
+        self,
+        name: str,
+        settings: Training,
+        out: Path,
+        after_epoch: Callable[[dict[str, Any]], None] | None,
+        identity: Any,
     ) -> dict[str, Any]:
         """What was chosen, and the `history` of every epoch."""
         network, examples = self.tagger.network, _Batches(self, Held(self.sample), _EXAMPLE_JETS)
         history, about = list[dict[str, Any]](), dict[str, Any]()
 
-        def watch(row: dict[str, float]) -> None:
-            with _frozen(self.tagger):
-                network.check(examples)
+        def watch(row: dict[str, float], just_ended: bool) -> None:
+            if just_ended:
+                with _frozen(self.tagger):
+                    network.check(examples)
             if after_epoch:
-                after_epoch(row | {"epoch": len(history) + row["epoch"]})
+                after_epoch(row | {"epoch": len(history) + row["epoch"], "phase": phase})
 
         for phase, length in network.phases.items():
             with _frozen(self.tagger):
@@ -116,8 +143,9 @@ class _Run:
             title, board = (name, "") if len(network.phases) == 1 else (f"{name} ({phase})", phase)
             total = own.epochs * len(self.blocks[0])
             shown = Progress(title, total, out / "tensorboard" / board) if self.group.rank == 0 else None
+            checkpoints = Checkpoints(out / "checkpoints" / board, identity, self.group, self.device)
             with closing(shown) if shown else nullcontext():
-                rows = fit(steps, loaders[0], loaders[1], own, self.seed, shown, watch)
+                rows = fit(steps, loaders[0], loaders[1], own, self.seed, shown, watch, checkpoints)
             history += [row | {"epoch": len(history) + row["epoch"], "phase": phase} for row in rows]
         return about | {"history": history}
 
