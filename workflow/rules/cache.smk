@@ -10,10 +10,9 @@ rule cache:
         study.benchmark("cache")
     conda:
         "../../envs/jetloom.yaml"
-    threads: 1
+    threads: study.threads("cache")
     resources:
-        mem_mb=growing(1500, per_input_mb=0.05),
-        runtime=growing(10, per_input_mb=0.005),
+        **study.resources("cache"),
     params:
         python=PYTHON,
         call=study.call("cache"),

@@ -1,9 +1,9 @@
 import sys
 
-from jetloom.planning.rules import Rules, growing
+from jetloom.planning.rules import Rules
 
 # The study is read again from its files, so that errors have line numbers. Without one, it is the demo.
-study = Rules(workflow.config_settings.configfiles, workflow.config_settings.config)
+study = Rules(workflow)
 
 # An unactivated environment is not on the PATH.
 PYTHON = sys.executable
@@ -14,3 +14,7 @@ RUN_JOB = ": > {log:q}; {params.python:q} -m jetloom job {params.call:q} 2>&1 >>
 
 wildcard_constraints:
     key=r"\w+-[0-9a-f]+",
+
+
+resource_scopes:
+    in_turn="local",

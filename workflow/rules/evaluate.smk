@@ -12,8 +12,7 @@ rule evaluate:
         "../../envs/jetloom.yaml"
     threads: 1
     resources:
-        mem_mb=growing(1500, per_input_mb=0.05),
-        runtime=growing(10, per_input_mb=0.005),
+        **study.resources("evaluate"),
     params:
         python=PYTHON,
         call=study.call("evaluate"),

@@ -8,12 +8,12 @@ rule plot:
         study.log("plot"),
     benchmark:
         study.benchmark("plot")
+    localrule: True
     conda:
         "../../envs/jetloom.yaml"
     threads: 1
     resources:
-        mem_mb=growing(1000),
-        runtime=growing(10),
+        **study.resources("plot"),
     params:
         python=PYTHON,
         call=study.call("plot"),

@@ -12,8 +12,7 @@ rule predict:
         "../../envs/jetloom.yaml"
     threads: study.threads("predict")
     resources:
-        mem_mb=growing(2000, per_input_mb=1, most=8000),
-        runtime=growing(20, per_input_mb=0.05),
+        **study.resources("predict"),
     params:
         python=PYTHON,
         call=study.call("predict"),
@@ -37,8 +36,7 @@ rule join:
         "../../envs/jetloom.yaml"
     threads: 1
     resources:
-        mem_mb=growing(1500, per_input_mb=0.05),
-        runtime=growing(10, per_input_mb=0.005),
+        **study.resources("join"),
     params:
         python=PYTHON,
         call=study.call("join"),

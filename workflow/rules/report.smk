@@ -2,7 +2,7 @@ rule report:
     """The page, and the current results at their fixed paths."""
     input:
         upstream=study.inputs("report"),
-        current=study.plan.current(),
+        current=study.current(),
     output:
         page=report(f"{study.results}/report.html", caption="../report/page.rst", category="Report"),
         metrics=report(f"{study.results}/metrics.csv", caption="../report/metrics.rst", category="Report"),
@@ -16,12 +16,12 @@ rule report:
         study.log("report"),
     benchmark:
         study.benchmark("report")
+    localrule: True
     conda:
         "../../envs/jetloom.yaml"
     threads: 1
     resources:
-        mem_mb=growing(1000),
-        runtime=growing(10),
+        **study.resources("report"),
     params:
         python=PYTHON,
         call=study.call("report"),

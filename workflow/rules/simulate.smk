@@ -12,8 +12,7 @@ rule simulate:
         "../../envs/jetloom.yaml"
     threads: 1
     resources:
-        mem_mb=growing(1500),
-        runtime=growing(60),
+        **study.resources("simulate"),
     params:
         python=PYTHON,
         call=study.call("simulate"),
@@ -37,8 +36,7 @@ rule delphes:
         "../../envs/delphes.yaml"
     threads: 1
     resources:
-        mem_mb=growing(2500),
-        runtime=growing(120),
+        **study.resources("delphes"),
     params:
         python=PYTHON,
         call=study.call("delphes"),

@@ -8,12 +8,14 @@ rule skim:
         study.log("skim"),
     benchmark:
         study.benchmark("skim")
+    group:
+        study.group("skim")
     conda:
         "../../envs/jetloom.yaml"
-    threads: 1
+    threads: study.threads("skim")
     resources:
-        mem_mb=growing(1500),
-        runtime=growing(10, per_input_mb=0.01),
+        **study.resources("skim"),
+        in_turn=1,
     params:
         python=PYTHON,
         call=study.call("skim"),

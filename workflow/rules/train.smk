@@ -12,8 +12,7 @@ rule train:
         "../../envs/jetloom.yaml"
     threads: study.threads("train")
     resources:
-        mem_mb=growing(4000, per_input_mb=2, most=9000),
-        runtime=growing(120, per_input_mb=0.5, most=2880),
+        **study.resources("train"),
     params:
         python=PYTHON,
         call=study.call("train"),

@@ -1,6 +1,5 @@
 """Commands on studies."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from jetloom import shipped
+from jetloom.cli.lock import run_alone
 from jetloom.errors import JetloomError
 
 _CHOOSE_CORES = ("-c", "--cores", "-j", "--jobs", "--profile", "--executor")
@@ -34,9 +34,10 @@ def run(
         flags.insert(flags.index("--config") + 1, f"size={size}")
     workflow = ["--configfile", str(path.absolute()), "--snakefile", str(shipped.ROOT / "workflow" / "Snakefile")]
     # Outputs appear whole or not at all, so those of a job that was killed can always be made again.
-    status = subprocess.call([sys.executable, "-m", "snakemake", *workflow, "--rerun-incomplete", *flags])
-    report = Path("results", name, "report.html").absolute()
-    if status == 0 and report.exists() and {"-n", "--dry-run", "--dryrun"}.isdisjoint(flags):
+    snakemake = [sys.executable, "-m", "snakemake", *workflow, "--rerun-incomplete", *flags]
+    dry, results = not {"-n", "--dry-run", "--dryrun"}.isdisjoint(flags), Path("results", name)
+    status = subprocess.call(snakemake) if dry else run_alone(snakemake, results)
+    if status == 0 and not dry and (report := results.absolute() / "report.html").exists():
         print(f"Report: {report}")
     raise typer.Exit(status)
 
@@ -58,25 +59,9 @@ def init(
     print(f"Edit {study}, then: jetloom run {study}")
 
 
-def job(call: Path) -> None:
+def job(call: Path, gpu: Annotated[bool, typer.Option(help="Fail if there is no GPU.")] = False) -> None:
     """Run one job of the workflow, from its file in results/STUDY/work/calls."""
-    import pkgutil
+    from jetloom.planning.running import run_job
 
-    from pydantic import validate_call
-
-    from jetloom.files import read_json
-
-    described = read_json(call)
-    # torch's default is in /tmp, where a job on another machine would not find what this one compiled.
-    cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "jetloom", "compiled").expanduser()
-    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(cache))
-    if described.get("processes", 1) > 1 and "TORCHELASTIC_RUN_ID" not in os.environ:
-        raise typer.Exit(_under_torchrun(call, described["processes"]))
-    validate_call(pkgutil.resolve_name(described["function"]))(**described["arguments"])
-
-
-def _under_torchrun(call: Path, processes: int) -> int:
-    threads = int(os.environ.get("OMP_NUM_THREADS", processes))
-    environment = os.environ | {"OMP_NUM_THREADS": str(max(threads // processes, 1))}
-    launcher = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={processes}"]
-    return subprocess.call([sys.executable, "-m", *launcher, "-m", "jetloom", "job", call], env=environment)
+    if status := run_job(call, gpu):
+        raise typer.Exit(status)

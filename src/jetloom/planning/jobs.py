@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from jetloom.files import write_text
 from jetloom.planning.code import Code
-from jetloom.planning.paths import is_remote, state_of
+from jetloom.planning.paths import state_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ STAGES = {
     "delphes": Stage("jetloom.simulate.delphes:simulate", ("events.root",), single=True),
     "skim": Stage("jetloom.graphs.skim:skim", ("skim.parquet",), single=True),
     "cache": Stage("jetloom.graphs.cache:build_cache", ("train.parquet", "validation.parquet", "test.parquet")),
-    "train": Stage("jetloom.training.train:train", ("model.json", "weights.safetensors")),
+    "train": Stage("jetloom.training.train:train", ("model.json", "weights.safetensors", "examples.safetensors")),
+    "trial": Stage("jetloom.training.trial:run_trial", ("trial.json",)),
     "predict": Stage("jetloom.deploy.predict:predict", ("validation.parquet", "test.parquet")),
     "join": Stage("jetloom.graphs.scores:join", ("validation.parquet", "test.parquet")),
     "evaluate": Stage("jetloom.evaluation.evaluate:evaluate", ("results.json",), single=True),
@@ -40,13 +41,15 @@ STAGES = {
 
 @dataclass(frozen=True)
 class Job:
+    """`inputs` are other jobs' outputs. Users' files are in the fingerprint alone: Snakemake cannot see URLs, takes
+    braces for wildcards, and leaves a name's quotes to a cluster's shell."""
+
     stage: str
     key: str
     title: str
     folder: Path
     call: dict[str, Any]
     inputs: list[str]
-    threads: int
 
     @property
     def outputs(self) -> list[str]:
@@ -82,30 +85,28 @@ class Jobs:
         `also`, and the code of the `function` (by default the stage's) and of the `modules` that it loads by name,
         each with the folder of one that is not installed."""
         function, arguments = function or STAGES[stage].function, to_jsonable_python(arguments)
-        code = [self.code.digest(*module) for module in [(function.partition(":")[0], None), *modules]]
+        sources = [(function.partition(":")[0], None), *modules]
+        code = [self.code.digest(*module) for module in sources]
         upstream = [path for job in after for path in job.outputs]
         state = {path: state_of(path) for path in files}
         identity = [function, arguments, code, upstream, state, also]
         slug = re.sub(r"[^A-Za-z0-9]+", "_", title)[:40].strip("_") or stage
         key = f"{slug}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]}"
-        call = {"function": function, "arguments": arguments, "processes": processes}
-        # The fingerprint covers the others too: Snakemake cannot see URLs, and takes braces for wildcards.
-        declared = [path for path in state if not is_remote(path) and "{" not in path]
-        job = Job(
-            stage,
-            key,
-            title,
-            self.results / "work" / stage / key,
-            call,
-            [*upstream, *declared],
-            threads,
-        )
+        folder = self.results / "work" / stage / key
+        call = {"function": function, "arguments": arguments, "folder": str(folder), "inputs": upstream}
+        call |= {"processes": processes, "threads": threads, "files_mb": sum(size for size, _ in state.values()) / 1e6}
+        call["code"] = [[*module, digest] for module, digest in zip(sources, code, strict=True)]
+        job = Job(stage, key, title, folder, call, upstream)
         arguments["out"] = str(job.out if STAGES[stage].files else self.results)
         return self.by_key.setdefault((stage, key), job)
 
     def call_file(self, job: Job) -> str:
-        """The file that `jetloom job` runs `job` from."""
-        path = self.results / "work" / "calls" / f"{job.stage}-{job.key}.json"
-        if not path.exists():
-            write_text(path, json.dumps(job.call, indent=1))
+        """Write the file that `jetloom job` runs `job` from."""
+        path, text = call_path(self.results, job.stage, job.key), json.dumps(job.call, indent=1)
+        if not path.exists() or path.read_text(encoding="utf-8") != text:
+            write_text(path, text)
         return str(path)
+
+
+def call_path(results: Path, stage: str, key: str) -> Path:
+    return results / "work" / "calls" / f"{stage}-{key}.json"

@@ -1,46 +1,96 @@
 """The plan as Snakemake's rules ask for it."""
 
+import gc
+import inspect
+import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn, cast
 
-from jetloom import shipped
+from jetloom import extras, shipped
 from jetloom.errors import JetloomError
-from jetloom.planning.jobs import STAGES, Job
-from jetloom.planning.plan import plan_study
+from jetloom.files import read_json
+from jetloom.planning.jobs import STAGES, call_path
+from jetloom.planning.requests import Site, amounts, asks_for_gpu, gpus_wanted, is_short, runs_networks, with_dask
 from jetloom.study.load import load_study
 
 _FromWildcards = Callable[[Any], Any]
+# What each plugin's quoting of a job's command does not keep.
+_LOST_IN_PATHS = {"htcondor": r"""[\s'"$]""", "slurm": r"""'.*["$`]|["$`].*'"""}
 
 
 class Rules:
-    """Every rule but the report has one wildcard, `key`: a job's name and fingerprint."""
+    """Every rule but the report has one wildcard, `key`: a job's name and fingerprint.
 
-    def __init__(self, configfiles: Sequence[str | Path], overrides: Mapping[str, Any]) -> None:
+    A cluster starts Snakemake again for each job. That one does not plan, but reads the job's call file: it spares
+    listing the whole study's files, and is the job that was submitted whatever has been edited since.
+    """
+
+    def __init__(self, workflow: Any) -> None:
+        gc.set_threshold(200_000)  # a graph of many jobs is many objects and no garbage
+        self._workflow, self._calls = workflow, dict[tuple[str, str], Any]()
+        given, resources = workflow.config_settings, workflow.resource_settings
+        defaults = {name: each.raw for name, each in (resources._parsed_default_resources or {}).items()}
+        self._site = Site(defaults, {name: each.raw for name, each in workflow.global_resources.items()})
         try:
-            loaded = load_study([Path(path) for path in configfiles] or [shipped.find("study", "demo", ())], overrides)
-            self.plan = plan_study(loaded)
+            files = [Path(path) for path in given.configfiles] or [shipped.find("study", "demo", ())]
+            self._loaded = load_study(files, given.config)
+            self._dask = self._site.dask()
+            self._plan: Any = None if workflow.remote_exec else self._planned()
         except JetloomError as error:
-            # Snakemake would bury the message in a traceback.
-            print(f"Error: {error}", file=sys.stderr)
-            raise SystemExit(1) from error
-        self.results = str(self.plan.jobs.results)
+            _stop(str(error))
+        self.results = Path("results", self._loaded.study.name)
+        if workflow.remote_exec:  # Snakemake asks for a group's resources under this limit, and does not pass it on
+            workflow.register_resource("in_turn", 1)
 
-    def _job(self, stage: str, wildcards: Any) -> Job:
-        return self.plan.report if stage == "report" else self.plan.jobs.by_key[stage, wildcards.key]
+    def _planned(self) -> Any:
+        from jetloom.planning.plan import plan_study  # seconds of imports
+
+        if self._dask:
+            extras.require("dask", "Skimming and caching with Dask")
+        return plan_study(self._loaded)
+
+    def _call(self, stage: str, wildcards: Any) -> Any:
+        name = stage, self._key(stage, wildcards)
+        if name not in self._calls:
+            self._calls[name] = self._stored(*name) if self._plan else read_json(call_path(self.results, *name))
+        return self._calls[name]
+
+    def _key(self, stage: str, wildcards: Any) -> str:
+        return str(self._plan.report.key if stage == "report" else wildcards.key)
+
+    def _stored(self, stage: str, key: str) -> Any:
+        """A job's call, with what the study and the profile add to it without changing its output."""
+        job, cores = self._plan.jobs.by_key[stage, key], self._site.limits["_cores"]
+        job.call["gpus"] = gpus_wanted(stage, job.call, self._loaded.study.size)
+        job.call.update(with_dask(stage, self._dask, cores))
+        self._plan.jobs.call_file(job)
+        return job.call
+
+    def current(self) -> list[str]:
+        return [self._plan.current()] if self._plan else []
 
     def inputs(self, stage: str) -> _FromWildcards:
-        return lambda wildcards: self._job(stage, wildcards).inputs
+        return _inspected(lambda wildcards: self._call(stage, wildcards)["inputs"])
 
     def threads(self, stage: str) -> _FromWildcards:
-        return lambda wildcards: self._job(stage, wildcards).threads
+        return _inspected(lambda wildcards: self._call(stage, wildcards)["threads"])
 
     def outputs(self, stage: str) -> list[str]:
         return [f"{self.results}/work/{stage}/{{key}}/{name}" for name in STAGES[stage].files]
 
-    def call(self, stage: str) -> _FromWildcards:
-        return lambda wildcards: self.plan.jobs.call_file(self._job(stage, wildcards))
+    def call(self, stage: str) -> Callable[..., Any]:
+        """The arguments of `jetloom job`."""
+
+        def file(wildcards: Any) -> str:
+            return str(call_path(self.results, stage, self._key(stage, wildcards)))
+
+        def with_flag(wildcards: Any, resources: Any) -> list[str]:
+            return [file(wildcards), *["--gpu"] * asks_for_gpu(resources)]
+
+        return _inspected(with_flag if runs_networks(stage) else file)
 
     def log(self, stage: str) -> str:
         return f"{self.results}/logs/{self._name(stage)}.log"
@@ -52,7 +102,39 @@ class Rules:
     def _name(stage: str) -> str:
         return stage if stage == "report" else f"{stage}/{{key}}"
 
+    def resources(self, stage: str) -> dict[str, Any]:
+        def amount(name: str, wildcards: Any, input: Any, attempt: int) -> int:
+            call = self._call(stage, wildcards)
+            size = sum(Path(path).stat().st_size for path in input) / 1e6  # input.size_mb fails while groups are made
+            wanted = amounts(stage, call, call["files_mb"] + size, attempt)
+            in_turn = self._workflow.group_settings.group_components.get(stage, 1) if is_short(stage, call) else 1
+            return self._site.spelled(wanted, in_turn)[name]
 
-def growing(base: int, per_input_mb: float = 0, most: float = 1e6) -> Callable[..., int]:
-    """A resource that follows the inputs' size up to `most`, and grows with each attempt."""
-    return lambda wildcards, input, attempt: attempt * int(min(base + per_input_mb * input.size_mb, most))
+        def for_gpus(name: str, wildcards: Any) -> Any:
+            return self._site.for_gpus(self._call(stage, wildcards)["gpus"])[name]
+
+        makers: dict[str, Any] = dict.fromkeys(("mem_mb", "runtime", *self._site.aliases), amount)
+        makers |= dict.fromkeys(self._site.for_gpus(0) if runs_networks(stage) else (), for_gpus)
+        return {name: _inspected(partial(make, name)) for name, make in makers.items()}
+
+    def group(self, stage: str) -> _FromWildcards:
+        """Short jobs share a submission. One that fails takes the others' outputs with it, so long ones do not."""
+        return lambda wildcards: stage if is_short(stage, self._call(stage, wildcards)) else None
+
+    def check_paths(self, executor: str) -> None:
+        """Refuse paths that this executor would not pass on to its jobs."""
+        for path in (Path.cwd(), self.results, shipped.ROOT, *self._workflow.config_settings.configfiles):
+            if executor in _LOST_IN_PATHS and (found := re.search(_LOST_IN_PATHS[executor], str(path))):
+                _stop(f"Snakemake's {executor} plugin cannot pass on the {found[0]!r} in {path}. Rename or move it.")
+
+
+def _inspected(function: Any) -> Callable[..., Any]:
+    """Snakemake works out a function's signature several times for each job, unless it is stored."""
+    function.__signature__ = inspect.signature(function)
+    return cast(Callable[..., Any], function)
+
+
+def _stop(message: str) -> NoReturn:
+    """Snakemake would bury an exception's message in a traceback."""
+    print(f"Error: {message}", file=sys.stderr)
+    raise SystemExit(1)
