@@ -1,14 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+CLUSTER_TOOLS ?= $(HOME)/.cache/jetloom/cluster
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-cluster lint bench
 
 demo: $(READY)
 	$(BIN)/jetloom run demo
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadgroup
+
+# As root on Debian: it installs Slurm, HTCondor and XRootD, and runs them in namespaces of their own.
+test-cluster: $(READY)
+	$(BIN)/python tests/cluster/install.py "$(CLUSTER_TOOLS)"
+	$(BIN)/python tests/cluster/sandbox.py "$(CLUSTER_TOOLS)" pytest -q -n 3 -p no:cacheprovider tests/cluster $(PYTEST_FLAGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
