@@ -64,12 +64,13 @@ class Skimmer:
         columns = skim_columns(source.contents, recipe, self.reading)
         about = {"path": path, "file_id": source.file_id, "format": source.format, "events": source.n_entries}
         about |= {"sum_of_weights": source.sum_of_weights(), "generator_record": source.contents.particles}
+        radius = self.radius or radius_of(source)
         return File(
             path,
-            about | {"details": source.provenance()},
+            about | {"details": source.provenance(), "radius": radius},
             columns,
             spans(source.n_entries, self.chunk_entries or source.chunk_entries),
-            self.radius or radius_of(source),
+            radius,
             self.selection and _checked(self.selection, columns, path),
         )
 

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +23,15 @@ from jetloom.study.dask import Dask
 _LOOPBACK = "127.0.0.1:0"
 _AHEAD = 3  # chunks in hand for each of the workers' threads
 _POLL = 2.0  # seconds
-_BATCH_JOB = {"cores": 1, "processes": 1, "memory": "2500MB"}
+_NO_DASHBOARD = {"dashboard": False, "dashboard_address": _LOOPBACK}  # a scheduler serves its metrics all the same
+_COMMON: dict[str, Any] = {"silence_logs": logging.ERROR}
+_LOCAL = _COMMON | {"host": "127.0.0.1", "security": True, "scheduler_kwargs": _NO_DASHBOARD}
+_LOCAL |= {"threads_per_worker": 1, "memory_limit": 0}
+_BATCH = _COMMON | {"cores": 1, "processes": 1, "memory": "2500MB", "log_directory": "dask-logs"}
+_BATCH |= {"scheduler_options": _NO_DASHBOARD}
+_ROLES = ("client", "scheduler", "worker")
+_BATCH_WORKER = ["--no-dashboard", "--dashboard-address", _LOOPBACK]
+_HTCONDOR = {"disk": "1GB", "job_extra_directives": {"getenv": "true"}}
 
 
 @contextmanager
@@ -41,38 +49,60 @@ def dask_map(text: str) -> Iterator[Map]:
 
     with ExitStack() as stack:
         try:
-            client = stack.enter_context(Client(settings.address or _cluster(settings, stack), set_as_default=False))
+            scheduler = settings.address or stack.enter_context(_cluster(settings))
+            client = stack.enter_context(Client(scheduler, set_as_default=False))
         except (OSError, TypeError, ValueError, RuntimeError) as error:
             where = settings.address or f"the {settings.cluster} cluster"
             raise JetloomError(f"Dask cannot use {where} ({error}). Check the `dask` settings.") from error
         yield partial(_ordered, client, settings)
 
 
-def _cluster(settings: Dask, stack: ExitStack) -> Any:
+@contextmanager
+def _cluster(settings: Dask) -> Iterator[Any]:
     """Whoever reaches a scheduler can run code as its owner, so each takes only certificates made for it alone."""
+    from dask.config import merge
     from distributed import LocalCluster
 
-    common = {"security": True, "silence_logs": logging.ERROR}
     if settings.cluster == "local":
         cores = int(os.environ.get("OMP_NUM_THREADS") or len(os.sched_getaffinity(0)))
-        options = {"n_workers": settings.workers or cores, "threads_per_worker": 1, "memory_limit": 0}
-        options |= {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-        options |= {"scheduler_kwargs": {"dashboard": False, "dashboard_address": _LOOPBACK}}
-        return stack.enter_context(LocalCluster(**(common | options | settings.options)))
+        with LocalCluster(**merge(_LOCAL, {"n_workers": settings.workers or cores}, settings.options)) as cluster:
+            yield cluster
+        return
 
     from dask_jobqueue import HTCondorCluster, SLURMCluster
 
-    own = {"scheduler_options": {"dashboard": False, "dashboard_address": _LOOPBACK}}
-    own["scheduler_options"] |= settings.options.get("scheduler_options", {})
-    quiet = ["--no-dashboard", "--dashboard-address", _LOOPBACK, *settings.options.get("worker_extra_args", [])]
-    # The workers' certificates go through the shared file system, in a folder that only its owner can read.
-    secrets = stack.enter_context(TemporaryDirectory(prefix=".dask-", dir=Path.cwd()))
-    options = common | _BATCH_JOB | {"shared_temp_directory": secrets, "log_directory": "dask-logs"}
-    options |= settings.options | own | {"worker_extra_args": quiet}
-    cluster = SLURMCluster(**options) if settings.cluster == "slurm" else HTCondorCluster(**{"disk": "1GB"} | options)
-    stack.enter_context(cluster)
-    cluster.adapt(minimum=settings.workers, maximum=settings.workers)  # unlike `scale`, it replaces lost workers
-    return cluster
+    kind, own = (SLURMCluster, {}) if settings.cluster == "slurm" else (HTCondorCluster, _HTCONDOR)
+    with _certificates() as security:
+        options = merge(_BATCH, own, {"security": security}, settings.options)
+        options["worker_extra_args"] = [*_BATCH_WORKER, *options.get("worker_extra_args", [])]
+        cluster = kind(**options)
+        try:
+            cluster.sync(_submit, cluster, settings.workers)
+            cluster.adapt(minimum=settings.workers, maximum=settings.workers)  # so that lost workers are replaced
+            yield cluster
+        finally:
+            with suppress(AssertionError):  # that every job ran, which one that was refused never did
+                cluster.close()
+
+
+async def _submit(cluster: Any, workers: int) -> None:
+    """Raises what the batch system answers, if it refuses the jobs."""
+    cluster.scale(workers)
+    await cluster
+
+
+@contextmanager
+def _certificates() -> Iterator[Any]:
+    """Workers get them through the shared file system, from a folder that only its owner can read."""
+    from distributed import Security
+
+    made = Security.temporary()
+    with TemporaryDirectory(prefix=".dask-", dir=Path.cwd()) as folder:
+        cert, key = Path(folder, "cert"), Path(folder, "key")
+        cert.write_text(made.tls_worker_cert)
+        key.write_text(made.tls_worker_key)
+        files = {f"tls_{role}_{path.name}": str(path) for role in _ROLES for path in (cert, key)}
+        yield Security(require_encryption=True, tls_ca_file=str(cert), **files)
 
 
 def _ordered(client: Any, settings: Dask, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
