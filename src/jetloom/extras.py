@@ -6,7 +6,7 @@ from jetloom.errors import JetloomError
 
 _ONNX = ("onnx", "onnxruntime", "onnxscript")
 MODULES = {
-    "dask": ("distributed", "dask_jobqueue"),
+    "dask": ("distributed", "dask_jobqueue", "cryptography"),
     "htcondor": ("snakemake_executor_plugin_htcondor",),
     "onnx": _ONNX,
     "serve": (*_ONNX, "fastapi", "uvicorn"),
