@@ -10,7 +10,11 @@ from jetloom.files import check_stamp, read_json
 
 DESCRIPTION, WEIGHTS, EXAMPLES = FILES = ("model.json", "weights.safetensors", "examples.safetensors")
 FEEDERS = "scores"  # the folder of the models whose outputs are inputs
-_SHIPPED = re.compile(r"jetloom\.(models|nn)\.[a-z]\w*:[A-Z]\w*")
+
+
+def is_shipped(name: str) -> bool:
+    """Whether `module:Class` is one of jetloom's own networks."""
+    return re.fullmatch(r"jetloom\.(models|nn)\.[a-z]\w*:[A-Z]\w*", name) is not None
 
 
 def describe(folder: Path, trust_code: bool) -> dict[str, Any]:
@@ -37,13 +41,13 @@ def _foreign_code(blueprint: dict[str, Any]) -> Iterator[str]:
     architecture, sources = blueprint["architecture"], blueprint["sources"]
     if not all(re.fullmatch(r"(\w+/)*\w+\.py", name) for name in sources):
         raise ValueError("it holds code under a name that no module has")
-    if _SHIPPED.fullmatch(architecture):
+    if is_shipped(architecture):
         blueprint |= {"import_from": None, "sources": {}}
     elif _defines(sources, architecture) and are_in(sources, Path()):
         blueprint["import_from"] = str(Path.cwd())
     else:
         yield architecture
-    yield from (name for name in blueprint["wrappers"] if not _SHIPPED.fullmatch(name))
+    yield from (name for name in blueprint["wrappers"] if not is_shipped(name))
     for member in blueprint["members"]:
         yield from _foreign_code(member)
 

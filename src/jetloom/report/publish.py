@@ -10,13 +10,13 @@ from typing import Any
 
 from jetloom.evaluation.claims import judge
 from jetloom.evaluation.metrics import FIELDS
-from jetloom.files import read_json, whole, write_text
+from jetloom.files import read_json, whole, write_json, write_text
 from jetloom.graphs.store import Stored
+from jetloom.model_folder import DESCRIPTION, FEEDERS, FILES
 from jetloom.report.page import render
 from jetloom.study.claims import Claim
 from jetloom.study.tables import MAIN_TABLE
 
-_MODEL_FILES = ("weights.safetensors", "model.json")
 _CUT_FIELDS = ("evaluation", "model", "signal", "working_point", "discriminant", "cut")
 
 
@@ -35,7 +35,7 @@ def publish(
     described = {name: [read_json(folder / "model.json") for folder in folders] for name, folders in models.items()}
     names = [run["name"] for runs in described.values() for run in runs]
 
-    _copy_models(out / "models", dict(zip(names, _flat(models), strict=True)))
+    publish_models(out / "models", study, models, results)
     _link_all(out / "predictions", dict(zip(names, _flat(predictions), strict=True)))
     _link(out / "cache", tables[MAIN_TABLE])
     _link_all(out / "tables", {name: folder for name, folder in tables.items() if name != MAIN_TABLE})
@@ -77,12 +77,30 @@ def _link_all(folder: Path, targets: dict[str, Path]) -> None:
         _link(folder / name, target)
 
 
-def _copy_models(out: Path, folders: dict[str, Path]) -> None:
-    """Copies, so that a model outlives `work/`. One that has left the study stays: it may be the only copy."""
-    for name, folder in folders.items():
-        for file in _MODEL_FILES:
-            with whole(out / name / file) as scratch:
-                shutil.copyfile(folder / file, scratch)
+def publish_models(out: Path, study: dict[str, Any], models: dict[str, list[Path]], results: list[Any]) -> None:
+    """One that has left the study stays in `out`: it may be the only copy."""
+    trained, feeders = {}, {}
+    for model, folders in models.items():
+        for folder in folders:
+            name = read_json(folder / DESCRIPTION)["name"]
+            trained[name], feeders[name] = folder, study["models"].get(model, {}).get("scores", [])
+    cuts = list(_cuts(results))
+    for name in trained:
+        _copy_model(out / name, name, trained, feeders, cuts)
+
+
+def _copy_model(
+    out: Path, name: str, trained: dict[str, Path], feeders: dict[str, list[str]], cuts: list[dict[str, Any]]
+) -> None:
+    """A copy, so that it outlives `work/`, with its working points and the models whose outputs it takes."""
+    for feeder in feeders[name]:
+        _copy_model(out / FEEDERS / feeder, feeder, trained, feeders, cuts)
+    for file in set(FILES) - {DESCRIPTION}:
+        with whole(out / file) as scratch:
+            shutil.copyfile(trained[name] / file, scratch)
+    points = [{key: cut[key] for key in _CUT_FIELDS if key != "model"} for cut in cuts if cut["model"] == name]
+    added = {"scores": feeders[name], "working_points": [point for point in points if math.isfinite(point["cut"])]}
+    write_json(out / DESCRIPTION, read_json(trained[name] / DESCRIPTION) | added)
 
 
 def _write_rows(path: Path, fields: Sequence[str], rows: list[dict[str, Any]]) -> None:

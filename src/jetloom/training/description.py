@@ -52,5 +52,5 @@ def provenance(train: Stored) -> dict[str, Any]:
         if files := sample.get("files"):
             named = {str(file["file_id"]): PurePath(file["path"]).name for file in files}
             samples[name] = {"events": sample["events"], "files": named, "format": files[0]["format"]}
-            samples[name] |= {"details": files[0]["details"], "jets": sample["jets"]}
+            samples[name] |= {"details": files[0]["details"], "radius": files[0].get("radius"), "jets": sample["jets"]}
     return {"jetloom": version("jetloom"), "python": platform.python_version(), "samples": samples}
