@@ -57,7 +57,9 @@ def scores(tagger, block, **packing):
     return found
 
 
-@pytest.mark.parametrize("name", [*(name for name in ARCHITECTURES if name != "stored"), "networks:GeometricNet"])
+@pytest.mark.parametrize(
+    "name", [*(name for name in ARCHITECTURES if name not in ("stored", "ensemble", "mean")), "networks:GeometricNet"]
+)
 @torch.no_grad()
 def test_scores_do_not_depend_on_packing_batch_size_or_node_order(name):
     torch.manual_seed(0)

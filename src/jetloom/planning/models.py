@@ -1,7 +1,7 @@
 """What each model of a study is made of: its class, its options and its inputs."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from jetloom.errors import JetloomError, suggest
 from jetloom.models.registry import ARCHITECTURES, Architecture
 from jetloom.planning.code import module_file, syntax
 from jetloom.planning.columns import Catalogue, require_names
+from jetloom.planning.combined import check_bayesian, check_mean, joined_models
 from jetloom.planning.tables import PlannedTable
 from jetloom.study.load import Loaded
 from jetloom.study.models import Model
@@ -38,6 +39,12 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
         module, _, attribute = architecture.path.partition(":")
         folder, path = _locate(module, loaded.folders)
         options = _options_of(path, attribute)
+        _check_computed(architecture, model, table)
+    with at("models", name, "members"):
+        listed = joined_models(name, model, architecture, loaded.study)
+    joined = [resolve(*member, loaded, table, []) for member in listed]
+    if joined:
+        architecture = _with_columns_of(architecture, joined)
     for option in model.options if options is not None else ():
         with at("models", name, "options", option):
             require_names("option", [option], options or [])
@@ -49,6 +56,12 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
         dict.fromkeys([*(architecture.inputs if model.inputs is None else model.inputs), *model.extra_inputs])
     )
     inputs = [column for column in wanted if column in catalogue.sources]
+    with at("models", name, "classes"):
+        members = _members(model, table)
+    with at("models", name, "scores"):
+        check_mean(model, architecture, [*inputs, *fed], list(members))
+    with at("models", name, "bayesian"):
+        check_bayesian(model, architecture, len(members), table.graphs is not None)
     with at("models", name, "inputs"):
         _check_nodes(
             [*inputs, *fed, *(model.geometry or filter(node_kind, architecture.geometry))],
@@ -57,9 +70,7 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
             catalogue,
         )
         geometry = model.geometry or _geometry(architecture, inputs, catalogue)
-        _check_truth([*inputs, *geometry], model, table)
-    with at("models", name, "classes"):
-        members = _members(model, table)
+        _check_truth([] if joined else [*inputs, *geometry], model, table)  # members answer for their own
     with at("models", name, "samples"):
         require_names("sample", model.samples or [], table.samples)
     with at("models", name, "decorrelate"):
@@ -72,8 +83,25 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
         "classes": list(members),
         "import_from": folder,
         "wrappers": wrappers,
+        "members": [member.blueprint for member in joined],
+        "bayesian": model.bayesian,
     }
-    return Resolved(blueprint, [column for column in wanted if column not in inputs], members)
+    missing = [*(column for column in wanted if column not in inputs), *(c for each in joined for c in each.missing)]
+    return Resolved(blueprint, missing, members)
+
+
+def _check_computed(architecture: Architecture, model: Model, table: PlannedTable) -> None:
+    by_default = model.geometry is None if architecture.geometry else model.inputs is None
+    if (needed := architecture.compute) and by_default and table.graphs and needed not in table.graphs.compute:
+        raise JetloomError(f"{model.architecture} takes computed columns. Add `compute: [{needed}]` to its table.")
+
+
+def _with_columns_of(architecture: Architecture, joined: list[Resolved]) -> Architecture:
+    inputs, geometry = (
+        tuple(dict.fromkeys(column for member in joined for column in member.blueprint[key]))
+        for key in ("inputs", "geometry")
+    )
+    return replace(architecture, inputs=inputs, geometry=geometry)
 
 
 def _members(model: Model, table: PlannedTable) -> dict[str, list[str]]:
@@ -103,6 +131,8 @@ def _decorrelation(model: Model, table: PlannedTable, n_classes: int) -> tuple[d
 
 
 def _geometry(architecture: Architecture, inputs: list[str], catalogue: Catalogue) -> list[str]:
+    if architecture.combines:
+        return list(architecture.geometry)
     kind = kind_among(inputs)
     names = [
         name if node_kind(name) else f"{kind}_{name}"

@@ -63,7 +63,9 @@ def plan_model(
     arguments = {"cache": table.cache.out, "blueprint": blueprint, "choice": choice} | scores
     arguments["settings"] = model.model_dump(include=set(Training.model_fields) - {"threads"})
     modules = [(path.partition(":")[0], None) for path in blueprint["wrappers"]]
-    modules.append((blueprint["architecture"].partition(":")[0], blueprint["import_from"]))
+    modules += [
+        (each["architecture"].partition(":")[0], each["import_from"]) for each in (blueprint, *blueprint["members"])
+    ]
     running: dict[str, Any] = {"modules": modules, "threads": model.threads}
 
     trainings, predictions = [], []

@@ -61,6 +61,8 @@ class Model(Training):
     samples: Texts | None = Field(default=None, description="Train on these only.")
     fraction: float = Field(default=1.0, gt=0, le=1, description="Train on this share of the training events.")
     scores: Texts = Field(default=[], description="Models whose log-probabilities are further inputs.")
+    members: Texts = Field(default=[], description="For `ensemble`: the models or architectures that it joins.")
+    bayesian: bool = Field(default=False, description="Make the last layer Bayesian, and predict its uncertainty.")
     decorrelate: Annotated[Decorrelation | None, BeforeValidator(_method_alone)] = Field(
         default=None, description="Keep the first class's score from sculpting the others' mass."
     )
