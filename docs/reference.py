@@ -4,29 +4,35 @@ import json
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
+from jetloom.study.tuning import Dimension, Tune
 from pydantic import BaseModel
 
 from jetloom.study.claims import Claim
 from jetloom.study.evaluations import Evaluation
 from jetloom.study.models import Decorrelation, Model, Training
-from jetloom.study.samples import Ntuple, Sample, Simulation
+from jetloom.study.samples import Generation, Ntuple, Sample, Simulation
 from jetloom.study.schema import Study
 from jetloom.study.tables import Class, Graphs, Nodes, OtherTable, Split
+from jetloom.study.tagging import TaggedEvents
 from jetloom.study.variations import Variation
 
 SECTIONS = {
     "The top level": Study,
     "`samples.NAME`": Sample,
     "`samples.NAME.simulate`": Simulation,
+    "`samples.NAME.generate`": Generation,
     "`samples.NAME.ntuple`": Ntuple,
     "`graphs`": Graphs,
     "`graphs.tracks` and `graphs.parts`": Nodes,
     "`graphs.split`": Split,
     "`classes.NAME`, or just its expression": Class,
     "`tables.NAME`, which also takes the keys of `graphs` but `split`": OtherTable,
+    "`tagged_events.NAME`": TaggedEvents,
     "`variations.NAME`": Variation,
     "`models.NAME`, which also takes the keys of `training`": Model,
     "`models.NAME.decorrelate`, or just its method": Decorrelation,
+    "`models.NAME.tune`": Tune,
+    "`models.NAME.tune.search.KEY`, or just its choices": Dimension,
     "`training`": Training,
     "`evaluations.NAME`": Evaluation,
     "`claims.WORDS`": Claim,

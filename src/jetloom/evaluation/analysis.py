@@ -1,17 +1,21 @@
 """What an analysis is, and the job that runs one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
+import numpy as np
+from pydantic import AfterValidator, Field
 from pydantic_core import to_jsonable_python
 
 from jetloom import plugins
 from jetloom.errors import JetloomError
 from jetloom.evaluation.context import Context, Scene
 from jetloom.files import write_json
-from jetloom.study.base import Section
+from jetloom.ragged import Array
+from jetloom.study.base import Section, Texts
 from jetloom.study.evaluations import Evaluation
 
 
@@ -24,11 +28,38 @@ class Offer(Protocol):
     @property
     def of_jets(self) -> bool: ...
 
+    @property
+    def class_names(self) -> list[str]: ...
+
     def expression(self, text: str, kind: str | None = None) -> None: ...
 
     def models(self, names: Iterable[str]) -> None: ...
 
     def classes(self, names: Iterable[str]) -> None: ...
+
+
+def middle(points: list[float]) -> float:
+    """The working point that an analysis takes unless told: 70% if the evaluation has it."""
+    return 0.7 if 0.7 in points else sorted(points)[len(points) // 2]
+
+
+def _rising(edges: list[float]) -> list[float]:
+    if len(edges) < 2 or sorted(set(edges)) != edges:
+        raise ValueError("Give two or more bin edges, each above the last.")
+    return edges
+
+
+Edges = Annotated[list[float], Field(max_length=200), AfterValidator(_rising)]
+
+
+def bin_of(values: Array, edges: Sequence[float] | Array) -> Array:
+    """The bin that each value is in, or -1. A bin holds its lower edge."""
+    place = np.searchsorted(edges, values, side="right") - 1
+    return np.where(place < len(edges) - 1, place, -1)
+
+
+def bin_names(variable: str, edges: Sequence[float]) -> list[str]:
+    return [f"{variable} {low:g} to {high:g}" for low, high in pairwise(edges)]
 
 
 class AnalysisOptions(Section):
@@ -39,6 +70,17 @@ class AnalysisOptions(Section):
     def others(self) -> list[str]:
         """What its rows name as their `model`, beside the evaluation's models."""
         return []
+
+
+class ForSomeModels(AnalysisOptions):
+    models: Texts | None = Field(default=None, description="By default, all of the evaluation's.")
+
+    def check(self, offer: Offer) -> None:
+        super().check(offer)
+        offer.models(self.models or [])
+
+    def chosen(self, context: Context) -> list[str]:
+        return self.models or list(context.models)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jetloom.evaluation.bootstrap import ratio
 from jetloom.ragged import Array
 
 
@@ -39,3 +40,16 @@ def areas(efficiency: Array, signal: int) -> Array:
     """The area under the ROC curve against each class; a tie counts half."""
     area: Array = np.diff(efficiency, axis=1) @ (efficiency[signal, 1:] + efficiency[signal, :-1]) / 2
     return area
+
+
+def cuts_keeping(scores: Array, weights: Array, wanted: Array) -> Array:
+    """The tightest cuts, score >= cut, that keep each of the `wanted` shares of the weight."""
+    ranking = Ranking(scores, np.zeros(len(scores), np.int64), 1)
+    cuts: Array = ranking.thresholds[first_reaching(efficiencies(ranking.passing(weights))[0], wanted) - 1]
+    return cuts
+
+
+def binned_area(signal: Array, background: Array) -> Array:
+    """The area under the ROC curve, from histograms along the last axis by rising score; a shared bin counts half."""
+    above = (signal * (background.cumsum(axis=-1) - background / 2)).sum(axis=-1)
+    return ratio(above, signal.sum(axis=-1) * background.sum(axis=-1))

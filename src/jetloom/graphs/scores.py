@@ -23,8 +23,18 @@ class Feed:
     subjets: dict[str, Path] | None = None
 
     def columns(self, model: str) -> list[str]:
-        places = [f"_{place + 1}" for place in range(SUBJETS)] if self.subjets else [""]
-        return [f"logp_{name}_{model}{place}" for place in places for name in self.classes]
+        return score_columns(model, self.classes, bool(self.subjets))
+
+
+def score_columns(model: str, classes: list[str], of_subjets: bool) -> list[str]:
+    places = [f"_{place + 1}" for place in range(SUBJETS)] if of_subjets else [""]
+    return [f"logp_{name}_{model}{place}" for place in places for name in classes]
+
+
+def log_probabilities(predicted: Table, classes: list[str]) -> Array:
+    """[classes, jets]"""
+    values: Array = np.log(np.maximum([predicted[f"p_{name}"] for name in classes], 1e-30)).astype(np.float32)
+    return values
 
 
 def join(out: Path, files: dict[str, Path], feeds: dict[str, Feed]) -> None:
@@ -33,24 +43,26 @@ def join(out: Path, files: dict[str, Path], feeds: dict[str, Feed]) -> None:
         jets, columns = Stored(path, "cache").read(["file_id", "entry", "jet_index"]), Columns()
         for model, feed in feeds.items():
             predicted = Stored(feed.predictions / f"{stem}.parquet", "predictions")
-            table = predicted.read([f"p_{name}" for name in feed.classes])
-            values = np.log(np.maximum([table[name] for name in table.names], 1e-30)).astype(np.float32)
+            values = log_probabilities(predicted.read([f"p_{name}" for name in feed.classes]), feed.classes)
             if feed.subjets:
-                values = _of_leading_subjets(jets, Stored(feed.subjets[stem], "cache"), values)
+                values = of_leading_subjets(jets, _subjets(Stored(feed.subjets[stem], "cache")), values)
             columns |= dict(zip(feed.columns(model), values, strict=True))
         with writing(out / f"{stem}.parquet", "predictions") as writer:
             writer.write(Table(jets.n_rows, columns))
 
 
-def _of_leading_subjets(jets: Table, stored: Stored, values: Array) -> Array:
-    """[SUBJETS * classes, jets] from `values` [classes, subjets], by falling pT; zero where a jet has fewer."""
+def _subjets(stored: Stored) -> Table:
     for name, sample in stored.metadata["samples"].items():
         if lost := sample["cutflow"]["steps"]["jet"].get("in no class"):
             raise JetloomError(
                 f"{lost} subjets of sample {name!r} are in no class, so truth would decide which ones a model sees. "
                 "Make the classes of their table cover them all."
             )
-    subjets = stored.read(["file_id", "entry", "parent_index", "pt"])
+    return stored.read(["file_id", "entry", "parent_index", "pt"])
+
+
+def of_leading_subjets(jets: Table, subjets: Table, values: Array) -> Array:
+    """[SUBJETS * classes, jets] from `values` [classes, subjets], by falling pT; zero where a jet has fewer."""
     parents = hashing.mix(subjets["file_id"], subjets["entry"], subjets["parent_index"])
     order, keys = np.lexsort([-subjets["pt"], parents]), hashing.mix(jets["file_id"], jets["entry"], jets["jet_index"])
     first, end = (np.searchsorted(parents[order], keys, side) for side in ("left", "right"))

@@ -1,7 +1,7 @@
 """The shipped architectures, and the inputs that each takes unless the study names others."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 
@@ -21,8 +21,20 @@ _GN2 = (*_JET, *_IMPACT, *_columns("track", "qoverp deta dphi qoverp_error theta
 _GN1 = (*_GN2, *_columns("track_n", "pixel_holes sct_holes"))
 _DIPS = (*_IMPACT, *_columns("track", "log_pt_fraction log_dr"), *_HITS)
 _PARTICLES = _columns("part", "log_pt log_energy log_pt_fraction log_energy_fraction dr deta dphi")
+_VERTICES = (
+    *_columns("sv", "pairs tracks mass energy_fraction lxy l3d significance dr"),
+    *_columns("chain", "vertices single_tracks tracks mass energy_fraction significance first_l3d last_l3d"),
+)
+_SUBSTRUCTURE = ("C2", "D2", "e3", "Tau21", "Tau32_wta", "Split12", "Split23")
+_XBB_TRACKS = _columns("track", "d0 z0_sin_theta qoverp d0_error z0_sin_theta_error")
+_XBB = (*_XBB_TRACKS, *_SUBSTRUCTURE)
+_HADRON = _columns("node_truth_hadron", "mass pt eta phi")
+_TAGGED = (*_columns("node", "pt eta phi flavour"), *_HADRON, "mu")
 _VECTOR, _PLACE = ("pt", "eta", "phi", "mass"), ("deta", "dphi")
 _IMAGE, _SEQUENCE = _columns("part", "image_x image_y pt"), tuple(f"sequence_{step}" for step in range(1, 43))
+_AT_REST = (*_VECTOR, *_columns("part_rest", "log_pt eta phi log_energy"))
+_DIRECTION, _ENCODER = ("rest_nx", "rest_ny", "rest_nz"), "jetloom.nn.encoders:GraphEncoder"
+_ONE_LAYER = {"layers": 1, "heads": 1, "head_width": 15}
 _LITE = {"k": 7, "blocks": [[32] * 3, [64] * 3], "dense": 128}
 
 
@@ -33,27 +45,64 @@ class Architecture:
     needs_nodes: bool = True
     geometry: tuple[str, ...] = ()  # without a prefix, of whichever kind of node the inputs are
     options: Mapping[str, Any] = field(default_factory=dict)
+    passes_on: str | None = None  # the class that takes its ** options
     compute: str | None = None  # what a table must `compute` for the default columns
-    last_layer: bool = True  # it ends in a trained layer of logits
     combines: Literal["members", "scores"] | None = None  # the model's key that names what it is made of
+    needs_scores: bool = False
+    last_layer: bool = True  # it ends in a trained layer of logits
+    one_class: bool = False  # it is trained on background alone
+    of_events: bool = False  # its table is one of `tagged_events`
+
+
+def _shipped(path: str, inputs: tuple[str, ...], **traits: Any) -> Architecture:
+    return Architecture(f"jetloom.models.{path}", inputs, **traits)
+
+
+def _detector(path: str, geometry: tuple[str, ...], passes_on: str | None = None, **options: Any) -> Architecture:
+    """An anomaly detector on constituents in their jet's rest frame."""
+    traits = {"compute": "rest_frame", "one_class": True}
+    return _shipped(path, _AT_REST, geometry=geometry, options=options, passes_on=passes_on, **traits)
 
 
 ARCHITECTURES = {
-    "cnn": Architecture("jetloom.models.cnn:CNN", (), geometry=_IMAGE, compute="image"),
-    "dips": Architecture("jetloom.models.dips:DIPS", _DIPS),
-    "ensemble": Architecture("jetloom.models.ensemble:Ensemble", (), needs_nodes=False, combines="members"),
-    "gn1": Architecture("jetloom.models.gn1:GN1", _GN1),
-    "gn2": Architecture("jetloom.models.gn2:GN2", _GN2),
-    "ip_likelihood": Architecture("jetloom.models.ip_likelihood:IPLikelihood", _SIGNIFICANCES, last_layer=False),
-    "lgn": Architecture("jetloom.models.lgn:LGN", ("part_mass",), geometry=_VECTOR),
-    "lorentznet": Architecture("jetloom.models.lorentznet:LorentzNet", ("part_mass",), geometry=_VECTOR),
-    "mean": Architecture("jetloom.models.mean:Mean", (), needs_nodes=False, last_layer=False, combines="scores"),
-    "part": Architecture("jetloom.models.part:ParticleTransformer", _PARTICLES, geometry=_VECTOR),
-    "particlenet": Architecture("jetloom.models.particlenet:ParticleNet", _PARTICLES, geometry=_PLACE),
-    "particlenet_lite": Architecture(
-        "jetloom.models.particlenet:ParticleNet", _PARTICLES, geometry=_PLACE, options=_LITE
+    # For any study.
+    "mlp": _shipped("mlp:MLP", _JET, needs_nodes=False, geometry=("rank",)),
+    "stored": _shipped("stored:StoredScore", (), needs_nodes=False, last_layer=False),
+    "ensemble": _shipped("ensemble:Ensemble", (), needs_nodes=False, combines="members"),
+    "mean": _shipped("mean:Mean", (), needs_nodes=False, last_layer=False, combines="scores"),
+    # Flavour tagging.
+    "ip_likelihood": _shipped("ip_likelihood:IPLikelihood", _SIGNIFICANCES, last_layer=False),
+    "dl1": _shipped("dl1:DL1", (*_JET, *_VERTICES), geometry=_SIGNIFICANCES, compute="secondary_vertices"),
+    "dips": _shipped("dips:DIPS", _DIPS),
+    "gn1": _shipped("gn1:GN1", _GN1),
+    "gn2": _shipped("gn2:GN2", _GN2),
+    # Truth tagging.
+    "efficiency_map": _shipped("efficiency:EfficiencyMap", _columns("node", "pt eta flavour"), of_events=True),
+    "efficiency_gnn": _shipped("efficiency:EfficiencyGNN", _TAGGED, geometry=("eta", "phi", "flavour"), of_events=True),
+    # Higgs tagging.
+    "xbb": _shipped("mlp:MLP", _JET, needs_nodes=False, options={"hidden": [250] * 6}, needs_scores=True),
+    "graph_independent": _shipped(
+        "graph_networks:GraphIndependent", _SUBSTRUCTURE, needs_nodes=False, compute="substructure"
     ),
-    "rnn": Architecture("jetloom.models.rnn:RNN", _SEQUENCE, needs_nodes=False, compute="sequence"),
-    "stored": Architecture("jetloom.models.stored:StoredScore", (), needs_nodes=False, last_layer=False),
-    "mlp": Architecture("jetloom.models.mlp:MLP", _JET, needs_nodes=False),
+    "deep_sets": _shipped("graph_networks:DeepSets", _XBB, compute="substructure"),
+    "gi_ds": _shipped("graph_networks:GIDS", _XBB, compute="substructure"),
+    "interaction": _shipped("graph_networks:Interaction", _XBB_TRACKS),
+    "graph_network": _shipped("graph_networks:GraphNetwork", _XBB, compute="substructure"),
+    # On constituents.
+    "particlenet": _shipped("particlenet:ParticleNet", _PARTICLES, geometry=_PLACE),
+    "particlenet_lite": _shipped("particlenet:ParticleNet", _PARTICLES, geometry=_PLACE, options=_LITE),
+    "part": _shipped("part:ParticleTransformer", _PARTICLES, geometry=_VECTOR),
+    "lorentznet": _shipped("lorentznet:LorentzNet", ("part_mass",), geometry=_VECTOR),
+    "lgn": _shipped("lgn:LGN", ("part_mass",), geometry=_VECTOR),
+    "cnn": _shipped("cnn:CNN", (), geometry=_IMAGE, compute="image"),
+    "rnn": _shipped("rnn:RNN", _SEQUENCE, needs_nodes=False, compute="sequence"),
+    "gat": replace(_detector("gat:GATTagger", _DIRECTION, _ENCODER), one_class=False),
+    # Anomaly detection.
+    "autoencoder": _detector("autoencoder:Autoencoder", ("rank",)),
+    "deep_svdd": _detector("deep_svdd:DeepSVDD", ("rank",)),
+    "gat_autoencoder": _detector("autoencoder:GATAutoencoder", _DIRECTION, _ENCODER, **_ONE_LAYER, pool=300),
+    "gat_svdd": _detector("deep_svdd:GATSVDD", _DIRECTION, _ENCODER, **_ONE_LAYER),
+    "dominant": _detector("dominant:DOMINANT", _DIRECTION),
+    "anomaly_dae": _detector("anomaly_dae:AnomalyDAE", _DIRECTION),
+    "conad": _detector("conad:CONAD", _DIRECTION, "jetloom.models.dominant:DOMINANT"),
 }

@@ -7,6 +7,7 @@ from jetloom.ragged import Array, Ragged, kernel
 
 KT, ANTI_KT = 1, -1
 BEAM = -1
+_RAPIDITY, _PHI, _SCALE, _TO_BEAM, _GAP = range(5)  # what is kept of each input; the gap is dR^2 to its nearest
 
 
 def momenta_of(items: Ragged) -> Array:
@@ -27,57 +28,69 @@ def recombine(
     """
     size = len(momenta)
     left, joined, distance, merged = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size), momenta.copy()
-    p, y, phi, scale, beam = momenta.copy(), np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
-    near, gap, alive = np.zeros(size, np.int64), np.zeros(size), np.arange(size)
-
-    def describe(i: int) -> None:
-        pt2 = max(p[i, 0] ** 2 + p[i, 1] ** 2, 1e-30)
-        mass2 = max(p[i, 3] ** 2 - pt2 - p[i, 2] ** 2, 0.0)
-        y[i], phi[i] = np.arcsinh(p[i, 2] / np.sqrt(pt2 + mass2)), np.arctan2(p[i, 1], p[i, 0])
-        scale[i] = pt2 if power > 0 else 1 / pt2
-        beam[i] = scale[i] * min(max(radii[0] / np.sqrt(pt2), radii[1]), radii[2]) ** 2
-
-    def separation(i: int, j: int) -> float:
-        return float((y[i] - y[j]) ** 2 + (np.pi - abs(abs(phi[i] - phi[j]) - np.pi)) ** 2)
-
-    def search(i: int, first: int, end: int) -> None:
-        """The smallest d_ij of all is between some input and its nearest in angle."""
-        best, least = BEAM, np.inf
-        for place in range(first, end):
-            if alive[place] != i and (apart := separation(i, alive[place])) < least:
-                best, least = alive[place], apart
-        near[i], gap[i] = best, least
-
+    p, state, near, alive = momenta.copy(), np.zeros((size, 5)), np.zeros(size, np.int64), np.arange(size)
     for row in range(len(offsets) - 1):
         first, end = offsets[row], offsets[row + 1]
         for i in range(first, end):
-            describe(i)
+            _describe(state, p, i, power, radii)
         for i in range(first, end):
-            search(i, first, end)
+            _search(state, near, alive, i, first, end)
         for step in range(offsets[row], offsets[row + 1]):
             at, least = first, np.inf
-            for place in range(first, end):
-                if (own := min(scale[alive[place]] * gap[alive[place]], beam[alive[place]])) < least:
+            for place in range(first, end):  # the smallest d_ij of all is between some input and its nearest in angle
+                own = min(state[alive[place], _SCALE] * state[alive[place], _GAP], state[alive[place], _TO_BEAM])
+                if own < least:
                     at, least = place, own
             i, end = alive[at], end - 1
             alive[at] = alive[end]
-            j = near[i] if scale[i] * gap[i] < beam[i] else BEAM
-            if j != BEAM and winner_takes_all:
-                pt_i, pt_j = np.hypot(p[i, 0], p[i, 1]), np.hypot(p[j, 0], p[j, 1])
-                p[j] = p[i] * (1 + pt_j / pt_i) if pt_i > pt_j else p[j] * (1 + pt_i / max(pt_j, 1e-30))
-            elif j != BEAM:
-                p[j] += p[i]
-            left[step], joined[step], distance[step], merged[step] = i, j, least, p[i if j == BEAM else j]
+            j = near[i] if least < state[i, _TO_BEAM] else BEAM
             if j != BEAM:
-                describe(j)
-                search(j, first, end)
+                _merge(p, i, j, winner_takes_all)
+                _describe(state, p, j, power, radii)
+            left[step], joined[step], distance[step] = i, j, least
+            for axis in range(4):
+                merged[step, axis] = p[i if j == BEAM else j, axis]
             for place in range(first, end):
                 k = alive[place]
-                if k != j and (near[k] == i or (near[k] == j and j != BEAM)):
-                    search(k, first, end)
-                elif k != j and j != BEAM and (apart := separation(k, j)) < gap[k]:
-                    near[k], gap[k] = j, apart
+                if k == j or near[k] == i or near[k] == j:
+                    _search(state, near, alive, k, first, end)
+                elif j != BEAM and _separation(state, k, j) < state[k, _GAP]:
+                    near[k], state[k, _GAP] = j, _separation(state, k, j)
     return left, joined, distance, merged
+
+
+@kernel
+def _describe(state: Array, p: Array, i: int, power: int, radii: tuple[float, float, float]) -> None:
+    pt2 = max(p[i, 0] ** 2 + p[i, 1] ** 2, 1e-30)
+    state[i, _RAPIDITY] = np.arcsinh(p[i, 2] / np.sqrt(max(p[i, 3] ** 2 - p[i, 2] ** 2, pt2)))
+    state[i, _PHI], state[i, _SCALE] = np.arctan2(p[i, 1], p[i, 0]), pt2 if power > 0 else 1 / pt2
+    state[i, _TO_BEAM] = state[i, _SCALE] * min(max(radii[0] / np.sqrt(pt2), radii[1]), radii[2]) ** 2
+
+
+@kernel
+def _separation(state: Array, i: int, j: int) -> float:
+    dphi = np.pi - abs(abs(state[i, _PHI] - state[j, _PHI]) - np.pi)
+    return float((state[i, _RAPIDITY] - state[j, _RAPIDITY]) ** 2 + dphi**2)
+
+
+@kernel
+def _search(state: Array, near: Array, alive: Array, i: int, first: int, end: int) -> None:
+    best, least = BEAM, np.inf
+    for place in range(first, end):
+        apart = _separation(state, i, alive[place])
+        if alive[place] != i and apart < least:
+            best, least = alive[place], apart
+    near[i], state[i, _GAP] = best, least
+
+
+@kernel
+def _merge(p: Array, i: int, j: int, winner_takes_all: bool) -> None:
+    """Into j: the sum, or the harder one's direction with the sum of their pT."""
+    of_i, of_j, pt_i, pt_j = 1.0, 1.0, np.hypot(p[i, 0], p[i, 1]), np.hypot(p[j, 0], p[j, 1])
+    if winner_takes_all:
+        of_i, of_j = (1 + pt_j / pt_i, 0.0) if pt_i > pt_j else (0.0, 1 + pt_i / max(pt_j, 1e-30))
+    for axis in range(4):
+        p[j, axis] = of_i * p[i, axis] + of_j * p[j, axis]
 
 
 def inclusive_jets(inputs: Ragged, power: int, radii: tuple[float, float, float]) -> tuple[Ragged, Array]:

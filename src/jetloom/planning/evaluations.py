@@ -9,6 +9,7 @@ from jetloom import plugins
 from jetloom.errors import JetloomError
 from jetloom.evaluation.metrics import METRICS
 from jetloom.planning.columns import require_names
+from jetloom.planning.fractions import complete_fractions
 from jetloom.planning.graph import Planner
 from jetloom.planning.jobs import Job, Jobs
 from jetloom.planning.tables import PlannedTable
@@ -16,13 +17,6 @@ from jetloom.planning.trainings import PlannedModel
 from jetloom.study.evaluations import Evaluation
 from jetloom.study.load import Loaded
 from jetloom.study.tables import MAIN_TABLE
-
-# The fractions of D_b and D_c, by signal and backgrounds.
-_FLAVOUR_FRACTIONS = {
-    ("b", frozenset(["c", "light"])): {"c": 0.05},
-    ("b", frozenset(["c", "light", "tau"])): {"c": 0.2, "tau": 0.01},
-    ("c", frozenset(["b", "light"])): {"b": 0.2},
-}
 
 
 @dataclass(frozen=True)
@@ -46,6 +40,10 @@ class _Offer:
     @property
     def of_jets(self) -> bool:
         return self.table.graphs is not None
+
+    @property
+    def class_names(self) -> list[str]:
+        return self.table.classes
 
     def expression(self, text: str, kind: str | None = None) -> None:
         self.table.catalogue.check(text, kind)
@@ -72,6 +70,9 @@ def plan_evaluation(name: str, planner: Planner, loaded: Loaded, jobs: Jobs) -> 
     scene |= {"models": {each: model.runs for each, model in models.items()}}
     scene |= {"settings": settings.model_copy(update={"analyses": {}})}
     after = [*table.jobs, *(job for model in models.values() for job in (*model.trainings, *model.predictions))]
+    if not (table.graphs or settings.analyses):
+        with at():
+            raise JetloomError("A table of events has no ROC curves. Name `analyses`, such as `closure`.")
     planned, metrics, others = [], list[str](), list[str]()
     if table.graphs:
         used = (column for model in models.values() for column in model.resolved.blueprint["inputs"])
@@ -85,8 +86,15 @@ def plan_evaluation(name: str, planner: Planner, loaded: Loaded, jobs: Jobs) -> 
         with at("analyses", analysis):
             options.check(_Offer(table, models, settings))
         own: dict[str, Any] = {"function": "jetloom.evaluation.analysis:run", "modules": [(module.__name__, None)]}
-        arguments = {"scene": scene, "analysis": analysis, "options": given}
-        planned.append(jobs.add("evaluate", f"{name} {analysis}", arguments, after, **own))
+        arguments: dict[str, Any] = {"scene": scene, "analysis": analysis, "options": given}
+        repeated = []
+        for each in options.models if hasattr(module, "PREDICT_AGAIN") else ():
+            again = models[each].predicted_by(module.PREDICT_AGAIN, jobs)
+            arguments["scene"] = arguments["scene"] | {
+                "models": arguments["scene"]["models"] | {f"{each}/again": again.runs}
+            }
+            repeated += again.predictions
+        planned.append(jobs.add("evaluate", f"{name} {analysis}", arguments, [*after, *repeated], **own))
         metrics += module.METRICS
         others += options.others()
     return PlannedEvaluation(settings, others, metrics, planned)
@@ -95,10 +103,9 @@ def plan_evaluation(name: str, planner: Planner, loaded: Loaded, jobs: Jobs) -> 
 def _complete(name: str, table: PlannedTable, planner: Planner, loaded: Loaded) -> Evaluation:
     settings, at = loaded.study.evaluations[name], partial(loaded.document.at, "evaluations", name)
     signal = settings.signal or table.classes[0]
-    backgrounds = [other for other in table.classes if other != signal]
     with at("signal"):
         require_names("class", [signal], table.classes)
-    able = [each for each in planner.settings if _scores(planner.model(each), table, signal)]
+    able = [each for each in planner.settings if planner.model(each).scores(table, signal)]
     with at("models"):
         if unable := [each for each in settings.models or [] if each not in able]:
             raise JetloomError(f"{unable[0]!r} gives no score for {signal!r} in the table {table.name!r}. Remove it.")
@@ -113,17 +120,6 @@ def _complete(name: str, table: PlannedTable, planner: Planner, loaded: Loaded) 
             for text in texts:
                 table.catalogue.check(text)
     with at("fractions"):
-        require_names("background", settings.fractions, backgrounds)
-        given = settings.fractions or _FLAVOUR_FRACTIONS.get((signal, frozenset(backgrounds)), {})
-        rest, others = 1 - sum(given.values()), len(backgrounds) - len(given)
-        if rest < -1e-6 or (rest > 1e-6 and not others):
-            raise JetloomError("The fractions must add up to 1. Change them, or leave one out to take the rest.")
-    fractions = {other: given.get(other) or max(rest, 1e-12) / others for other in backgrounds}
+        fractions = complete_fractions(settings.fractions, signal, table.classes)
     filled = {"table": table.name, "models": models, "signal": signal, "baseline": baseline, "fractions": fractions}
     return settings.model_copy(update=filled)
-
-
-def _scores(model: PlannedModel, table: PlannedTable, signal: str) -> bool:
-    """A model of one class scores how unlike it a jet is, whatever the signal."""
-    members = list(model.resolved.members.values())
-    return model.table is table and any(signal in group for group in members) == (len(members) > 1)

@@ -5,6 +5,7 @@ from jetloom.planning.columns import require_names
 from jetloom.planning.jobs import Job, Jobs
 from jetloom.planning.models import KINEMATICS_ONLY
 from jetloom.planning.tables import PlannedTable, plan_table
+from jetloom.planning.tagging import plan_tagged_events
 from jetloom.planning.trainings import PlannedModel, plan_model, run_titles
 from jetloom.study.load import Loaded
 from jetloom.study.models import Model
@@ -19,7 +20,10 @@ class Planner:
             name: Model(**shared | model.model_dump(exclude_unset=True)) for name, model in study.models.items()
         }
         self.settings.setdefault("kinematics", KINEMATICS_ONLY)
-        self.table_names = list(dict.fromkeys([MAIN_TABLE, *study.tables]))
+        self.table_names = [MAIN_TABLE, *study.tables, *study.tagged_events]
+        if len(set(self.table_names)) < len(self.table_names):
+            with loaded.document.at("tagged_events" if study.tagged_events else "tables"):
+                raise JetloomError(f"Two tables have one name; that of `graphs` is {MAIN_TABLE!r}. Rename one.")
         self._runs = {
             title: (name, seed)
             for name, model in self.settings.items()
@@ -28,17 +32,37 @@ class Planner:
         if len(self._runs) < sum(model.seeds for model in self.settings.values()):
             with loaded.document.at("models"):
                 raise JetloomError("A model is called as another's seed is, such as `gn1.2`. Rename it.")
+        self._trials_of = {
+            f"{name}_trials": name for name, each in study.models.items() if each.tune and each.tune.evaluate
+        }
+        for name, tuned in self._trials_of.items():
+            with loaded.document.at("models", name):
+                if name in self.settings:
+                    raise JetloomError(f"The trials of {tuned!r} have this name. Rename the model.")
+            self.settings[name] = self.settings[tuned]
         self._feeding = {title for model in self.settings.values() for title in model.scores}
+        self._feeding |= {events.tagger for events in study.tagged_events.values() if events.tagger}
         self._tables: dict[str, PlannedTable] = {}
         self._models: dict[str, PlannedModel] = {}
         self._started: set[str] = set()
 
     def table(self, name: str) -> PlannedTable:
         if name not in self._tables:
-            self._tables[name] = plan_table(name, self._loaded, self._jobs)
+            plan = self._tagged_events if name in self._loaded.study.tagged_events else plan_table
+            self._tables[name] = plan(name, self._loaded, self._jobs)
         return self._tables[name]
 
+    def _tagged_events(self, name: str, loaded: Loaded, jobs: Jobs) -> PlannedTable:
+        events = loaded.study.tagged_events[name]
+        with loaded.document.at("tagged_events", name):
+            require_names("table of jets", [events.table], [MAIN_TABLE, *loaded.study.tables])
+            require_names("model", filter(None, [events.tagger]), self._runs)
+        tagger = self._run(events.tagger) if events.tagger else None
+        return plan_tagged_events(name, self.table(events.table), tagger, loaded, jobs)
+
     def model(self, name: str) -> PlannedModel:
+        if name in self._trials_of and (trials := self.model(self._trials_of[name]).trials):
+            return trials
         if name not in self._models:
             model, at = self.settings[name], self._loaded.document.at
             with at("models", name):

@@ -1,16 +1,16 @@
 """What each model of a study is made of: its class, its options and its inputs."""
 
-import ast
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from jetloom.errors import JetloomError, suggest
-from jetloom.models.registry import ARCHITECTURES, Architecture
-from jetloom.planning.code import module_file, syntax
+from jetloom import plugins
+from jetloom.errors import JetloomError
+from jetloom.models.registry import Architecture
+from jetloom.planning.architectures import architecture_of, locate, options_of
 from jetloom.planning.columns import Catalogue, require_names
 from jetloom.planning.combined import check_bayesian, check_mean, joined_models
 from jetloom.planning.tables import PlannedTable
+from jetloom.planning.tuning import check_search
 from jetloom.study.load import Loaded
 from jetloom.study.models import Model
 from jetloom.table import kind_among, node_kind
@@ -35,11 +35,11 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
     """`fed` are the columns that come from other models."""
     at, catalogue = loaded.document.at, table.catalogue
     with at("models", name, "architecture"):
-        architecture = _architecture(model.architecture)
+        architecture = architecture_of(model.architecture)
         module, _, attribute = architecture.path.partition(":")
-        folder, path = _locate(module, loaded.folders)
-        options = _options_of(path, attribute)
-        _check_computed(architecture, model, table)
+        folder, path = locate(module, loaded.folders)
+        options = options_of(path, attribute, architecture.passes_on)
+        _check_setting(architecture, model, table)
     with at("models", name, "members"):
         listed = joined_models(name, model, architecture, loaded.study)
     joined = [resolve(*member, loaded, table, []) for member in listed]
@@ -48,6 +48,8 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
     for option in model.options if options is not None else ():
         with at("models", name, "options", option):
             require_names("option", [option], options or [])
+    if model.tune:
+        check_search(name, model.tune, options, loaded.document)
 
     for key in ("inputs", "extra_inputs", "geometry", "allow_truth"):
         with at("models", name, key):
@@ -58,6 +60,8 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
     inputs = [column for column in wanted if column in catalogue.sources]
     with at("models", name, "classes"):
         members = _members(model, table)
+        if architecture.one_class and len(members) > 1:
+            raise JetloomError(f"{model.architecture} is trained on background alone. Name it, as in `classes: QCD`.")
     with at("models", name, "scores"):
         check_mean(model, architecture, [*inputs, *fed], list(members))
     with at("models", name, "bayesian"):
@@ -90,18 +94,28 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
     return Resolved(blueprint, missing, members)
 
 
-def _check_computed(architecture: Architecture, model: Model, table: PlannedTable) -> None:
-    by_default = model.geometry is None if architecture.geometry else model.inputs is None
-    if (needed := architecture.compute) and by_default and table.graphs and needed not in table.graphs.compute:
-        raise JetloomError(f"{model.architecture} takes computed columns. Add `compute: [{needed}]` to its table.")
-
-
 def _with_columns_of(architecture: Architecture, joined: list[Resolved]) -> Architecture:
     inputs, geometry = (
         tuple(dict.fromkeys(column for member in joined for column in member.blueprint[key]))
         for key in ("inputs", "geometry")
     )
     return replace(architecture, inputs=inputs, geometry=geometry)
+
+
+def _check_setting(architecture: Architecture, model: Model, table: PlannedTable) -> None:
+    if architecture.path.startswith("jetloom.") and architecture.of_events == (table.graphs is not None):
+        kind = "one of `tagged_events`" if architecture.of_events else "a table of jets"
+        raise JetloomError(f"{model.architecture} cannot be trained on {table.name!r}. Name {kind} as its `table`.")
+    if architecture.needs_scores and not model.scores:
+        raise JetloomError(f"{model.architecture} works on other models' outputs. Name them as its `scores`.")
+    if architecture.compute:
+        module = plugins.load(plugins.COMPUTED, architecture.compute)
+        defaults = [*(architecture.inputs * (model.inputs is None)), *(architecture.geometry * (not model.geometry))]
+        made = set(module.columns(module.Options())).intersection(defaults)
+        if made and made.isdisjoint(table.catalogue.sources):
+            raise JetloomError(
+                f"{model.architecture} takes computed columns. Add `compute: [{architecture.compute}]` to its table."
+            )
 
 
 def _members(model: Model, table: PlannedTable) -> dict[str, list[str]]:
@@ -137,56 +151,12 @@ def _geometry(architecture: Architecture, inputs: list[str], catalogue: Catalogu
     names = [
         name if node_kind(name) else f"{kind}_{name}"
         for name in architecture.geometry
-        if name != "mass" or f"{kind}_mass" in catalogue.sources
+        if (kind or node_kind(name)) and (name != "mass" or f"{kind}_mass" in catalogue.sources)
     ]
+    if any(name.endswith("_rank") and name not in catalogue.sources for name in names):
+        raise JetloomError("A flat network lines constituents up by `part_rank`. Add `compute: [rank]` to its table.")
     catalogue.require(names)
     return names
-
-
-def _architecture(name: str) -> Architecture:
-    if name.lower() in ARCHITECTURES:
-        return ARCHITECTURES[name.lower()]
-    module, colon, attribute = name.partition(":")
-    if not colon or not all(part.isidentifier() for part in [*module.split("."), attribute]):
-        raise JetloomError(
-            f"Unknown architecture {name!r}. {suggest(name, ARCHITECTURES)} Name your own as `module:Class`, such as "
-            "`my_net:MyTagger` for a class in my_net.py."
-        )
-    return Architecture(name, needs_nodes=False)
-
-
-def _locate(module: str, folders: tuple[Path, ...]) -> tuple[str | None, Path]:
-    """The study's folder that holds a module, unless it is installed, and its file."""
-    for folder in folders:
-        path = module_file(module, str(folder))
-        if (
-            path
-            and path.is_relative_to(folder)
-            and path.relative_to(folder).parts[0].removesuffix(".py") == module.split(".")[0]
-        ):
-            return str(folder), path
-    if path := module_file(module):
-        return None, path
-    near = suggest(module, [path.stem for folder in folders for path in folder.glob("*.py")])
-    raise JetloomError(f"The module {module!r} is not installed, and not in {' or '.join(map(str, folders))}. {near}")
-
-
-def _options_of(path: Path, attribute: str) -> list[str] | None:
-    """The options of a class, read from its file; None where only importing it could tell."""
-    tree = syntax(path)
-    defined: dict[str, Any] = {
-        node.name: node for node in tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)
-    }
-    if attribute not in defined:
-        bound = {getattr(node, "id", None) for node in ast.walk(tree)}
-        bound |= {node.asname or node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
-        if bound.isdisjoint([attribute, "*"]):
-            raise JetloomError(f"{path} defines no {attribute!r}. {suggest(attribute, defined)}")
-        return None
-    for node in defined[attribute].body:
-        if isinstance(node, ast.FunctionDef) and node.name == "__init__" and not node.args.kwarg:
-            return [argument.arg for argument in [*node.args.args[4:], *node.args.kwonlyargs]]
-    return None
 
 
 def _check_nodes(inputs: list[str], architecture: Architecture, model: Model, catalogue: Catalogue) -> None:

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from jetloom import plugins
-from jetloom.errors import JetloomError
 from jetloom.graphs import distort
 from jetloom.planning.columns import Catalogue, catalogue_of, require_names
+from jetloom.planning.generated import plan_generated
 from jetloom.planning.jobs import Job, Jobs
 from jetloom.planning.samples import Skims, plan_skims
 from jetloom.study.document import Key
 from jetloom.study.load import Loaded
 from jetloom.study.recipes import Selection
 from jetloom.study.samples import Sample
-from jetloom.study.tables import MAIN_TABLE, SPLITS, Graphs
+from jetloom.study.tables import SPLITS, Graphs
 from jetloom.study.variations import Variation
 
 
@@ -35,8 +35,9 @@ class PlannedTable:
 
     def files(self, with_training: bool) -> dict[str, Path]:
         """By the names that their predictions get. The test split is last, so that its file marks a job as whole."""
+        first = 0 if with_training or not self.graphs else 1  # every event of a sample needs its weights
         varied = {f"varied.{name}": job.out / "test.parquet" for name, job in self.variations.items()}
-        return varied | {split: self.cache.out / f"{split}.parquet" for split in SPLITS[0 if with_training else 1 :]}
+        return varied | {split: self.cache.out / f"{split}.parquet" for split in SPLITS[first:]}
 
 
 def plan_table(name: str, loaded: Loaded, jobs: Jobs) -> PlannedTable:
@@ -44,13 +45,9 @@ def plan_table(name: str, loaded: Loaded, jobs: Jobs) -> PlannedTable:
     graphs, classes = (other, other.classes) if other else (study.graphs, study.classes)
     key, above = (("tables", name),) * 2 if other else (("graphs",), ())
     with at(*key, "samples"):
-        if other and name == MAIN_TABLE:
-            raise JetloomError(f"{name!r} is the table that `graphs` describes. Give this one another name.")
-        require_names("sample", wanted := (other and other.samples) or list(study.samples), study.samples)
+        require_names("sample", wanted := graphs.samples or list(study.samples), study.samples)
     samples = {each: sample for each, sample in study.samples.items() if each in wanted}
-    skims = {
-        each: plan_skims(each, sample, graphs, loaded, jobs, ("samples", each)) for each, sample in samples.items()
-    }
+    skims = {each: _skims(each, sample, graphs, loaded, jobs, ("samples", each)) for each, sample in samples.items()}
 
     catalogue = catalogue_of(graphs, {each: own.columns for each, own in skims.items()}, loaded.document, key)
     for title, members in classes.items():
@@ -72,6 +69,12 @@ def plan_table(name: str, loaded: Loaded, jobs: Jobs) -> PlannedTable:
         variations[title] = builder.varied(f"{name} {title}", variation, ("variations", title))
     cache = builder.cache(name, samples, skims, {}, {"skimming": next(iter(skims.values())).skimming})
     return PlannedTable(name, cache, catalogue, list(classes), list(samples), graphs, selection, variations)
+
+
+def _skims(name: str, sample: Sample, graphs: Graphs, loaded: Loaded, jobs: Jobs, at: Key) -> Skims:
+    if sample.generate:
+        return plan_generated(name, sample.generate, loaded, jobs, (*at, "generate"))
+    return plan_skims(name, sample, graphs, loaded, jobs, at)
 
 
 @dataclass(frozen=True)
@@ -108,5 +111,5 @@ class _Builder:
                 update={"split": split, "cross_section": sample.cross_section or nominal.cross_section}
             )
             at = (*key, "samples", name)
-            skims[name] = plan_skims(f"{name} {key[-1]}", sample, self.graphs, self.loaded, self.jobs, at)
+            skims[name] = _skims(f"{name} {key[-1]}", sample, self.graphs, self.loaded, self.jobs, at)
         return self.cache(title, samples, skims, {"distortion": variation.distortion}, {"test_only": True})

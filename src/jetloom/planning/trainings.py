@@ -1,6 +1,6 @@
 """The jobs that train a model, and that predict with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jetloom.errors import JetloomError
@@ -8,24 +8,39 @@ from jetloom.graphs.scores import Feed
 from jetloom.planning.jobs import Job, Jobs
 from jetloom.planning.models import Resolved, resolve
 from jetloom.planning.tables import PlannedTable
+from jetloom.planning.tuning import TRAIN_BEST, plan_trials
 from jetloom.study.load import Loaded
 from jetloom.study.models import Model, Training
 
 
 @dataclass(frozen=True)
 class PlannedModel:
-    """`trainings` and `predictions` have a job for each seed."""
+    """`trainings` and `predictions` have a job for each seed. `trials` are those of a `tune` with `evaluate`."""
 
     table: PlannedTable
     resolved: Resolved
     trainings: list[Job]
     predictions: list[Job]
+    trials: "PlannedModel | None" = None
+
+    def predicted_by(self, function: str, jobs: Jobs) -> "PlannedModel":
+        """With the predictions of another function that takes the arguments of `predict`."""
+        again = [
+            jobs.add("predict", job.title, job.call["arguments"], [job], threads=job.threads, function=function)
+            for job in self.predictions
+        ]
+        return replace(self, predictions=again)
 
     @property
     def runs(self) -> dict[str, Any]:
         """The fields of an `evaluation.context.Runs`."""
         folders = {"trained": self.trainings, "predictions": self.predictions}
         return {key: [job.out for job in jobs] for key, jobs in folders.items()} | {"members": self.resolved.members}
+
+    def scores(self, table: PlannedTable, signal: str) -> bool:
+        """Whether it ranks that table's jets for this signal. A model of one class does for any but that class."""
+        members = list(self.resolved.members.values())
+        return self.table is table and any(signal in group for group in members) == (len(members) > 1)
 
 
 def run_titles(name: str, model: Model) -> list[str]:
@@ -60,7 +75,7 @@ def plan_model(
         "fraction": model.fraction,
     }
     choice["flat_in"] = model.decorrelate.variable if model.decorrelate and flat else None
-    arguments = {"cache": table.cache.out, "blueprint": blueprint, "choice": choice} | scores
+    arguments: dict[str, Any] = {"cache": table.cache.out, "blueprint": blueprint, "choice": choice} | scores
     arguments["settings"] = model.model_dump(include=set(Training.model_fields) - {"threads"})
     modules = [(path.partition(":")[0], None) for path in blueprint["wrappers"]]
     modules += [
@@ -68,14 +83,27 @@ def plan_model(
     ]
     running: dict[str, Any] = {"modules": modules, "threads": model.threads}
 
-    trainings, predictions = [], []
-    for number, title in enumerate(run_titles(name, model)):
-        own = arguments | {"name": title, "seed": loaded.study.seed * 1000 + number}
-        trainings.append(jobs.add("train", title, own, [table.cache, *joined], processes=model.devices, **running))
-        own = {"model": trainings[-1].out, "files": table.files(feeds_others)} | scores
-        own |= model.model_dump(include={"device", "memory_gb"})
-        predictions.append(jobs.add("predict", title, own, [trainings[-1], *table.jobs, *joined], **running))
-    return PlannedModel(table, resolved, trainings, predictions)
+    if len(resolved.members) == 1 and "weights" not in model.model_fields_set:
+        arguments["settings"]["weights"] = "none"  # the common spectrum would bring the other classes into its training
+
+    def predicting(trainings: list[Job]) -> PlannedModel:
+        own = {"files": table.files(feeds_others)} | scores | model.model_dump(include={"device", "memory_gb"})
+        predictions = [
+            jobs.add("predict", job.title, own | {"model": job.out}, [job, *table.jobs, *joined], **running)
+            for job in trainings
+        ]
+        return PlannedModel(table, resolved, trainings, predictions)
+
+    seed, after, trials, function = loaded.study.seed * 1000, [table.cache, *joined], [], None
+    if model.tune:
+        trials, function = plan_trials(name, model.tune, seed, arguments, after, jobs, **running), TRAIN_BEST
+        arguments |= {"tune": model.tune, "trials": [job.out for job in trials]}
+    training: dict[str, Any] = running | {"after": [*after, *trials], "processes": model.devices, "function": function}
+    trainings = [
+        jobs.add("train", title, arguments | {"name": title, "seed": seed + number}, **training)
+        for number, title in enumerate(run_titles(name, model))
+    ]
+    return replace(predicting(trainings), trials=predicting(trials) if model.tune and model.tune.evaluate else None)
 
 
 def _feed(title: str, feeder: PlannedModel, prediction: Job, table: PlannedTable) -> Feed:

@@ -25,7 +25,6 @@ def input_figure(results: dict[str, Any]) -> Figure:
         _draw(axes, histogram, list(results["jets"]))
         axes.set_xlabel(axis_label(column), fontsize=13)
         axes.tick_params(labelsize=10, length=4)
-        axes.minorticks_off()  # thousands of them would take most of the time
     figure.supylabel("Fraction of jets, or of their nodes")
     legend_above(figure, panels[0])
     return figure
@@ -45,3 +44,4 @@ def _draw(axes: Any, histogram: dict[str, Any], classes: list[str]) -> None:
         axes.xaxis.set_minor_formatter(NullFormatter())
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=bool(np.allclose(np.diff(edges), 1)), min_n_ticks=1))
+    axes.minorticks_off()  # thousands of them would take most of the time

@@ -94,7 +94,9 @@ def render(
         study=study,
         study_text=yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
         tables=tables,
-        samples={name: sample for table in reversed(tables.values()) for name, sample in table["samples"].items()},
+        samples={
+            name: sample for table in reversed(tables.values()) for name, sample in table["samples"].items() if sample
+        },
         names=list(dict.fromkeys(each["name"] for each in results)),
         evaluations=evaluations,
         analyses=[each for each in analyses if each["captions"] or each["tables"]],

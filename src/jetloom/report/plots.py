@@ -13,6 +13,7 @@ from jetloom.report.distributions import input_figure, score_figure
 from jetloom.report.losses import loss_figure
 from jetloom.report.roc import roc_figure
 from jetloom.report.style import STYLE
+from jetloom.report.tuning import tuning_figure
 
 SECTIONS = ".sections.json"
 
@@ -53,3 +54,6 @@ def _figures(
     described = {name: [read_json(folder / "model.json") for folder in folders] for name, folders in models.items()}
     if any("history" in runs[0] for runs in described.values()):
         yield "losses", loss_figure(described)
+    for name, runs in described.items():
+        if "tuning" in runs[0]:
+            yield f"tuning_{name}", tuning_figure(runs[0]["tuning"])

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from jetloom.evaluation.metrics import ENOUGH_SURVIVORS
-from jetloom.report.style import discriminant_label, legend_above, line, text
+from jetloom.report.style import discriminant_label, legend_above, line, log_ticks, text
 
 _MOST_BACKGROUNDS = 12
 
@@ -53,6 +52,4 @@ def _ratio_axes(axes: Any, settings: dict[str, Any]) -> None:
     axes.set_ylabel(f"Ratio to\n{text(settings['baseline'])}", loc="center", fontsize=12)
     low, high = axes.get_ylim()
     axes.set_ylim(min(max(low, 0.5), 0.8), max(high, 1.3))
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 else (1,)))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
+    log_ticks(axes.yaxis)

@@ -7,6 +7,7 @@ from typing import Any
 
 import mplhep
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 STYLE = [
     mplhep.style.ATLAS,
@@ -22,6 +23,8 @@ STYLE = [
         "ytick.major.size": 7,
         "xtick.minor.size": 3.5,
         "ytick.minor.size": 3.5,
+        "xtick.minor.visible": False,  # on linear axes; each tick takes milliseconds to make
+        "ytick.minor.visible": False,
         "lines.linewidth": 1.8,
         "axes.labelpad": 3,
         "axes.autolimit_mode": "data",
@@ -46,6 +49,9 @@ _COLOURS = [
 _AXES = {
     "pt": r"Jet $p_\mathrm{T}$ [GeV]",
     "eta": r"Jet $\eta$",
+    "abs(eta)": r"Jet $|\eta|$",
+    "trimmed_mass": "Trimmed jet mass [GeV]",
+    "parent_mass": "Large-$R$ jet mass [GeV]",
     "mass": "Jet mass [GeV]",
     "track_pt": r"Track $p_\mathrm{T}$ [GeV]",
     "track_d0": "$d_0$ [mm]",
@@ -84,7 +90,7 @@ def text(name: str) -> str:
 def axis_label(column: str) -> str:
     if column.startswith("track_n_"):
         return column.removeprefix("track_n_").replace("_", " ").capitalize().replace("Sct", "SCT")
-    return _AXES.get(column, column)
+    return _AXES.get(column, text(column))
 
 
 def discriminant_label(signal: str) -> str:
@@ -110,3 +116,24 @@ def legend_above(figure: Figure, axes: Any) -> None:
     rows = ceil(len(labels) / per_row)
     figure.set_figheight(figure.get_figheight() + 0.28 * rows)
     figure.legend(handles, labels, loc="outside upper right", ncols=ceil(len(labels) / max(rows, 1)))
+
+
+def log_ticks(axis: Any) -> None:
+    """Plain numbers on a logarithmic axis, and enough of them if it spans little."""
+    low, high = sorted(axis.get_view_interval())
+    if high < 3 * low:
+        axis.set_major_locator(MaxNLocator(5))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 150 * low else (1,)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def bars(axes: Any, rows: dict[str, dict[str, Any]], named: bool) -> None:
+    """Each row's value and error on a line of its own, from the top."""
+    value, error = ([row[key] for row in rows.values()] for key in ("value", "error"))
+    axes.errorbar(value, range(len(rows)), xerr=error, fmt="o", markersize=5, color=colour(0))
+    axes.set_yticks(range(len(rows)), [text(name) * named for name in rows])
+    axes.set_yticks([], minor=True)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.grid(axis="y", color="0.9")

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, Po
 
 from jetloom.study.base import Name, Section, Texts
 from jetloom.study.tables import MAIN_TABLE
+from jetloom.study.tuning import Tune
 
 
 class Training(Section):
@@ -74,6 +75,9 @@ class Model(Training):
         default=None, description="Node columns that the network takes without normalisation."
     )
     allow_truth: Texts = Field(default=[], description="Truth columns that the inputs may depend on.")
+    tune: Tune | None = Field(
+        default=None, description="Search for its settings and options, then train with the best."
+    )
     seeds: PositiveInt = Field(
         default=1, le=1000, description="Train this many times, and report the mean and the spread."
     )

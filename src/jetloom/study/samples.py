@@ -1,6 +1,6 @@
 """The study's `samples`."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
@@ -40,6 +40,13 @@ class Simulation(Section):
         return self
 
 
+class Generation(Section):
+    toy: str = Field(description="A shipped toy, which needs no Pythia.")
+    events: PositiveInt = Field(le=MAX_EVENTS)
+    options: dict[str, Any] = Field(default={}, description="The toy's own.")
+    events_per_job: PositiveInt = 1_000_000
+
+
 class Ntuple(Section):
     tree: str | None = Field(default=None, description="By default, the one that has the jets.")
     energy: Literal["GeV", "MeV", "TeV"] = Field(description="The file's unit.")
@@ -60,6 +67,7 @@ class Ntuple(Section):
 class Sample(Section):
     files: Texts = Field(default=[], description="Paths or glob patterns.")
     simulate: Simulation | None = None
+    generate: Generation | None = None
     cross_section: PositiveFloat | None = Field(default=None, description="In pb. By default Pythia's, or 1 for files.")
     split: Literal["train", "validation", "test"] | None = Field(
         default=None, description="Put every event in this split; `test` makes a sample for evaluation only."
@@ -69,6 +77,6 @@ class Sample(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if bool(self.files) == (self.simulate is not None):
-            raise ValueError("A sample needs either `files` or `simulate`, and not both.")
+        if sum(map(bool, (self.files, self.simulate, self.generate))) != 1:
+            raise ValueError("A sample needs either `files`, `simulate` or `generate`, and only one of them.")
         return self

@@ -6,10 +6,12 @@ from pydantic import Field, NonNegativeInt
 
 from jetloom.study.base import Name, Section
 from jetloom.study.claims import Claim
+from jetloom.study.dask import Dask
 from jetloom.study.evaluations import Evaluation
 from jetloom.study.models import Model, Training
 from jetloom.study.samples import Sample
 from jetloom.study.tables import Classes, Graphs, OtherTable
+from jetloom.study.tagging import TaggedEvents
 from jetloom.study.variations import Variation
 
 Size = Literal["smoke", "small", "paper"]
@@ -26,8 +28,10 @@ class Study(Section):
     graphs: Graphs = Graphs()
     classes: Classes
     tables: dict[Name, OtherTable] = Field(default={}, description="Further tables of jets, beside `jets`.")
+    tagged_events: dict[Name, TaggedEvents] = Field(default={}, description="Tables of events, for truth tagging.")
     variations: dict[Name, Variation] = Field(default={}, description="Systematic variations of the test jets.")
     training: Training = Field(default=Training(), description="Settings for every model that lacks its own.")
     models: dict[Name, Model] = Field(min_length=1)
     evaluations: dict[Name, Evaluation] = Field(default={"test": Evaluation()}, min_length=1)
     claims: dict[str, Claim] = Field(default={}, description="Statements for the report to judge, each by its words.")
+    dask: Dask | None = Field(default=None, exclude=True, description="Spreads skimming and caching over workers.")

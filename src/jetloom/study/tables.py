@@ -36,6 +36,7 @@ class Split(Section):
 
 class Graphs(Section):
     recipe: Literal["flavour", "large_r", "track_jets"] = "flavour"
+    samples: Texts | None = Field(default=None, description="By default, all of them.")
     jets: str | None = Field(
         default=None, description="The stored jet collection. By default `large_r` clusters its own."
     )
@@ -77,7 +78,6 @@ Classes = Annotated[dict[Name, Class], Field(min_length=2, max_length=1000)]
 
 class OtherTable(Graphs):
     classes: Classes
-    samples: Texts | None = Field(default=None, description="By default, all of them.")
 
     @model_validator(mode="after")
     def _shares_the_split(self) -> Self:

@@ -2,7 +2,8 @@
 
 - `Options`, derived from `AnalysisOptions`;
 - `METRICS`, the names of the metrics that it gives;
-- `analyse(context, options)`, which returns `Findings`.
+- `analyse(context, options)`, which returns `Findings`;
+- perhaps `PREDICT_AGAIN`, a function like `predict`, whose results for `options.models` are the models `NAME/again`.
 
 The module of the same name in `report.figures` draws them.
 """

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from jetloom.evaluation.analysis import middle
 from jetloom.report.style import Picture, colour, grid, legend_above, text
 
 TITLE = "Systematic variations"
@@ -14,7 +15,7 @@ def draw(results: dict[str, Any]) -> Iterator[Picture]:
     settings, names = results["settings"], results["data"]["variations"]
     if not names:
         return
-    point = sorted(settings["working_points"])[len(settings["working_points"]) // 2]
+    point = middle(settings["working_points"])
     rows = [row for row in results["metrics"] if row["working_point"] == point]
     backgrounds = list(dict.fromkeys(row.get("background") for row in rows))[:6]
     figure, panels = grid(len(backgrounds), 4, (4.3, 1.4 + len(names) * max(0.7, 0.13 * len(settings["models"]))))

@@ -1,0 +1,93 @@
+"""The test jets' tracks with their true and predicted origins and vertices, and how well the vertices are found."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from jetloom.errors import JetloomError
+from jetloom.evaluation.analysis import ForSomeModels, Offer
+from jetloom.evaluation.context import Context
+from jetloom.physics.origins import Origin
+from jetloom.ragged import Array, Ragged
+
+ORIGIN_COLUMNS = [f"track_p_{origin.name}" for origin in Origin]
+FOUND_VERTEX = "track_found_vertex"
+_RECALL, _PURITY = 0.65, 0.5
+
+
+class TrackOptions(ForSomeModels):
+    def check(self, offer: Offer) -> None:
+        super().check(offer)
+        offer.expression("track_origin + track_vertex", "track")
+
+    def predicting(self, context: Context, columns: Sequence[str]) -> list[str]:
+        """The chosen models that give these columns."""
+        able = [model for model in self.chosen(context) if set(columns) <= set(context.test.predicted(model)[0].names)]
+        if not able or able != (self.models or able):
+            raise JetloomError(
+                f"This analysis needs models that predict {columns[-1]}, such as gn1. Name such `models`."
+            )
+        return able
+
+
+def predicted_tracks(context: Context, model: str, with_vertices: bool) -> Iterator[tuple[Array, Ragged]]:
+    """For each seed, the probabilities [origins, tracks], and tracks with the likeliest `origin` and their `vertex`."""
+    for table in context.test.predictions(model, [*ORIGIN_COLUMNS, *[FOUND_VERTEX] * with_vertices]):
+        probabilities = np.array([table[name] for name in ORIGIN_COLUMNS])
+        columns = {"origin": probabilities.argmax(axis=0)} | ({"vertex": table[FOUND_VERTEX]} if with_vertices else {})
+        yield probabilities, Ragged(table.nodes["track"].offsets, columns)
+
+
+def is_heavy(origin: Array) -> Array:
+    heavy: Array = (origin >= Origin.FromB) & (origin <= Origin.FromC)
+    return heavy
+
+
+def vertex_counts(true: Ragged, predicted: Ragged, inclusive: bool) -> dict[str, Array]:
+    """For each jet, how many heavy-flavour vertices are `true`, `found`, `matched` among the true, and `right` among
+    the found. A vertex has two tracks or more.
+
+    The found vertex with the most predicted primary tracks is dropped, and so is any without a predicted heavy-flavour
+    track. A match has 65% of the true vertex's tracks, and they are half of its own. `inclusive` first makes one true
+    vertex of the tracks from B and BC, and one found vertex of all those that are left.
+    """
+    jet = true.row
+    merged = inclusive & np.isin(true["origin"], (Origin.FromB, Origin.FromBC))
+    truth = _groups(
+        jet, np.where(merged, 0, true["vertex"]), merged | (is_heavy(true["origin"]) & (true["vertex"] > 0))
+    )
+
+    found = _groups(jet, predicted["vertex"], np.ones(len(jet), bool), least=1)
+    primaries, heavy = (
+        np.bincount(found, flag) for flag in (predicted["origin"] == Origin.Primary, is_heavy(predicted["origin"]))
+    )
+    jet_of_found = _jet_of(found, jet)
+    by_primaries = np.lexsort([-primaries, jet_of_found])
+    best = by_primaries[np.diff(jet_of_found[by_primaries], prepend=-1) != 0]
+    heavy[best[primaries[best] > 0]] = 0
+    kept = (heavy[found] > 0) & (np.bincount(found)[found] > 1)
+    found = _groups(jet, 0 * found if inclusive else found, kept)
+
+    both = (truth >= 0) & (found >= 0)
+    (of_truth, of_found), shared = np.unique(np.stack([truth[both], found[both]]), axis=1, return_counts=True)
+    sizes = [np.bincount(group[group >= 0]) for group in (truth, found)]
+    match = (shared >= _RECALL * sizes[0][of_truth]) & (shared >= _PURITY * sizes[1][of_found])
+    true_jets, found_jets = _jet_of(truth, jet), _jet_of(found, jet)
+    jets = {"true": true_jets, "found": found_jets, "matched": true_jets[of_truth[match]]}
+    jets["right"] = found_jets[np.unique(of_found[match])]
+    return {name: np.bincount(own, minlength=true.n_rows) for name, own in jets.items()}
+
+
+def _groups(jet: Array, number: Array, wanted: Array, least: int = 2) -> Array:
+    """One index for each jet's each `number` that has enough `wanted` tracks; -1 for the other tracks."""
+    key = jet[wanted] << 32 | number[wanted].astype(np.int64)
+    _, index, sizes = np.unique(key, return_inverse=True, return_counts=True)
+    group = np.full(len(jet), -1)
+    group[wanted] = np.where(sizes >= least, np.cumsum(sizes >= least) - 1, -1)[index]
+    return group
+
+
+def _jet_of(group: Array, jet: Array) -> Array:
+    found = np.zeros(group.max(initial=-1) + 1, np.int64)
+    found[group[group >= 0]] = jet[group >= 0]
+    return found
