@@ -9,7 +9,16 @@ from typing import Any
 
 from jetloom.errors import JetloomError
 
-FORMAT_VERSIONS = {"toy": 1, "skim": 1, "cache": 1, "model": 1, "predictions": 1, "checkpoint": 1, "trial": 1}
+FORMAT_VERSIONS = {
+    "toy": 1,
+    "skim": 1,
+    "cache": 1,
+    "model": 1,
+    "predictions": 1,
+    "onnx": 1,
+    "checkpoint": 1,
+    "trial": 1,
+}
 
 
 @contextmanager

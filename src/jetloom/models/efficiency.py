@@ -91,8 +91,8 @@ class EfficiencyMap(_OfJets):
         super().__init__()
         if (node_features, jet_features) != (3, 0):
             raise ValueError("its inputs are the jets' pT, eta and flavour, in that order")
-        self.register_buffer("pt_edges", torch.logspace(log10(pt_low), log10(pt_high), pt_bins + 1)[1:-1])
-        self.register_buffer("eta_edges", torch.linspace(-2.5, 2.5, eta_bins + 1)[1:-1])
+        self.register_buffer("pt_edges", torch.logspace(log10(pt_low), log10(pt_high), pt_bins + 1)[1:-1].clone())
+        self.register_buffer("eta_edges", torch.linspace(-2.5, 2.5, eta_bins + 1)[1:-1].clone())
         self.register_buffer("counts", torch.zeros(MOST_FLAVOURS, pt_bins, eta_bins, classes, dtype=torch.float64))
 
     def _cells(self, batch: Batch) -> Tensor:

@@ -1,5 +1,6 @@
 """One plotting job: every figure, as PDF and PNG, and what the page says of the analyses' figures."""
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,23 @@ SECTIONS = ".sections.json"
 
 def plot(out: Path, evaluations: list[Path], models: dict[str, list[Path]]) -> None:
     sections: list[dict[str, Any]] = []
-    with style.context(STYLE):
+    with style.context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Data has no positive values")
         for name, figure in _figures(evaluations, models, sections):
+            _without_empty_logs(figure)
             for suffix in ("png", "pdf"):
                 with whole(out / f"{name}.{suffix}") as scratch:
                     figure.savefig(scratch, dpi=110)
                 figure.set_layout_engine("none")  # laying out takes longer than drawing, and once is enough
     write_json(out / SECTIONS, sections)
+
+
+def _without_empty_logs(figure: Figure) -> None:
+    """A small run can leave a logarithmic axis with nothing above zero, which matplotlib refuses to draw."""
+    for axes in figure.axes:
+        for axis, set_scale in ((axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)):
+            if axis.get_scale() == "log" and min(axis.get_view_interval()) <= 0:
+                set_scale("linear")
 
 
 def _figures(
