@@ -26,8 +26,6 @@ class _PrunedError(Exception):
 
 def run_trial(out: Path, tune: Tune, earlier: list[Path], number: int, **training: Any) -> None:
     """Write the trial's RECORD in `out`, beside its model if it is trained to the end."""
-    # The pruner must see every epoch, so an interrupted trial starts again and not from its checkpoint.
-    shutil.rmtree(out, ignore_errors=True)
     trial = Trial(tune, read_trials([folder / RECORD for folder in earlier]), training["seed"] % 2**32)
     training, outcome = _with(trial.values, training), {"state": "complete"}
     print(f"{training['name']}  {trial.values}", file=sys.stderr)
@@ -48,6 +46,7 @@ def run_trial(out: Path, tune: Tune, earlier: list[Path], number: int, **trainin
             raise JetloomError(f"With {trial.values}: {error} Narrow the search, or remove `evaluate`.") from error
         print(f"{training['name']} failed: {error}", file=sys.stderr)
         outcome = {"state": "failed", "error": str(error)}
+    shutil.rmtree(out / "checkpoints", ignore_errors=True)  # of a trial that did not reach its end
     write_json(
         out / RECORD, stamp("trial") | {"number": number, "values": trial.values, "losses": trial.losses} | outcome
     )
