@@ -57,7 +57,9 @@ def test_the_top_cnn_is_torchs_layers_on_a_histogram():
     x = functional.conv2d(histograms(block, 37, 1.5).log1p(), layer.convolution.weight, padding="same")
     x = functional.max_pool2d(functional.batch_norm(x, None, None, layer.norm.weight, layer.norm.bias, True), 2)
     assert x.shape[1:] == (8, 18, 18)
-    assert_same_with_gradients(run(network, block), network.head(x.relu().flatten(1)), network.parameters())
+    dense, norm, *_, last = network.head
+    x = functional.batch_norm(dense(x.relu().flatten(1)), None, None, norm.weight, norm.bias, True)
+    assert_same_with_gradients(run(network, block), last(x.relu()), network.parameters())
 
 
 def test_a_cnn_of_two_plain_convolutions_and_one_linear_layer():

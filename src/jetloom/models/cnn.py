@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from jetloom.nn import Batch, Network, Outputs
 from jetloom.nn.dense import dense_head
-from jetloom.nn.norm import BatchNorm
+from jetloom.nn.norm import BatchNorm, Masked
 from jetloom.nn.segments import segment_sum
 
 # What a pixel holds, from the sums [J, pixels] in GeV. `log_log` is ln(1 + max(0, ln(sum in MeV))).
@@ -74,7 +74,10 @@ class CNN(Network):
             ImageBlock(before, kernel, channels, batch_norm, pooling)
             for before, (kernel, channels) in zip(inputs, convolutions, strict=False)
         )
-        self.head = dense_head(inputs[-1] * side**2 + jet_features, dense, classes, dropout)
+        self.head = Masked(*dense_head(inputs[-1] * side**2 + jet_features, dense, classes, dropout))
+        if batch_norm and dense:
+            # Empty pixels give thousands of inputs that all jets share, and one step on those can kill a unit for good.
+            self.head.insert(1, BatchNorm(dense[0]))
 
     def image(self, batch: Batch) -> Tensor:
         """[J, channels, x, y]."""
@@ -92,4 +95,4 @@ class CNN(Network):
         features = self.image(batch)
         for block in self.blocks:
             features = block(features, batch.jet_mask)
-        return {"jet": self.head(torch.cat([features.flatten(1), batch.jets], dim=1))}
+        return {"jet": self.head(torch.cat([features.flatten(1), batch.jets], dim=1), batch.jet_mask)}
