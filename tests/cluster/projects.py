@@ -43,9 +43,11 @@ class Project:
         shutil.copytree(shipped.ROOT / "profiles", folder / "profiles", dirs_exist_ok=True)
 
     def take_from(self, other, before):
-        """Start with the other's outputs of the stages `before` this one."""
+        """Copy the other's outputs of the stages `before` this one. The model `kinematics` counts as before `train`."""
         for stage in STAGES[: STAGES.index(before)]:
             shutil.copytree(other.results / "work" / stage, self.results / "work" / stage)
+        for folder in other.results.glob("work/train/kinematics-*") if before == "train" else ():
+            shutil.copytree(folder, self.results / "work" / "train" / folder.name)
 
     def edit_profile(self, profile, old, new):
         path = self.folder / "profiles" / profile / "config.yaml"

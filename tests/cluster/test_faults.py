@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,18 @@ def test_sigkill_in_the_middle_of_an_epoch(project, undisturbed):
     assert not list(project.results.glob("work/train/*/checkpoints"))
 
 
+def test_sigkill_of_one_of_two_training_processes(project, undisturbed):
+    project.take_from(undisturbed, before="train")
+    project.study["models"]["net"]["devices"] = 2
+    project.run("--until", "train")
+    expected = project.digests("train")
+    shutil.rmtree(*project.results.glob("work/train/net-*"))
+    (project.folder / "die").touch()
+    project.run("--until", "train", "--retries", "1")
+    assert len(re.findall(r"resumes in epoch 1, after [1-4]00 jets", project.log("train", "net"))) == 1
+    assert project.digests("train") == expected
+
+
 @pytest.fixture
 def small_disk(tmp_path):
     """A folder on a small file system, and a file that fills all of that but a few pages."""
@@ -62,6 +75,7 @@ def test_a_full_disk(stage, project, undisturbed, small_disk):
     folder, filler = small_disk
     project.take_from(undisturbed, before=stage)
     (project.results / "work").mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(project.results / "work" / stage, ignore_errors=True)
     (project.results / "work" / stage).symlink_to(folder)
     said = project.run("--until", stage, succeeds=False)
     assert re.search(rf"Error: Cannot write to .*{stage}.*No space left.*Free some space", said)

@@ -1,6 +1,7 @@
 """The shipped profiles, against real Slurm and HTCondor."""
 
 import re
+import shutil
 
 import pytest
 from projects import SAMPLE, eventually, output_of
@@ -73,6 +74,7 @@ def wanting_two_gpus(project, undisturbed):
         for key, value in project.study["samples"][SAMPLE]["simulate"].items()
     }
     project.study["models"]["net"]["devices"] = 2
+    shutil.rmtree(project.results / "work" / "train")
     return project
 
 

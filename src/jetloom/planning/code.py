@@ -16,9 +16,11 @@ _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib",
 
 
 @cache
-def _roots(package: str, folder: str | None) -> tuple[Path, ...]:
-    """The folders that hold a top-level package or module; `folder` is searched first."""
+def _roots(package: str, folder: str | None, here: Path) -> tuple[Path, ...]:
+    """The folders that hold a top-level package or module; `folder` is searched first. A job can import from the
+    working directory, `here`, even where the `snakemake` command that plans it cannot."""
     spec = (folder and PathFinder.find_spec(package, [folder])) or find_spec(package)
+    spec = spec or PathFinder.find_spec(package, [str(here)])
     if not spec:
         return ()
     return tuple(Path(place).parent for place in spec.submodule_search_locations or filter(None, [spec.origin]))
@@ -26,7 +28,7 @@ def _roots(package: str, folder: str | None) -> tuple[Path, ...]:
 
 def module_file(module: str, folder: str | None = None) -> Path | None:
     *packages, last = module.split(".")
-    for root in _roots(module.partition(".")[0], folder):
+    for root in _roots(module.partition(".")[0], folder, Path.cwd()):
         for path in (root.joinpath(*packages, last, "__init__.py"), root.joinpath(*packages, f"{last}.py")):
             if path.is_file():
                 return path

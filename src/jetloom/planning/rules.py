@@ -37,7 +37,7 @@ class Rules:
         try:
             files = [Path(path) for path in given.configfiles] or [shipped.find("study", "demo", ())]
             self._loaded = load_study(files, given.config)
-            self._dask = self._site.dask()
+            self._dask = self._site.dask() or self._loaded.study.dask
             self._plan: Any = None if workflow.remote_exec else self._planned()
         except JetloomError as error:
             _stop(str(error))

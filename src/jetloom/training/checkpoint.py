@@ -14,13 +14,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from jetloom.files import whole
+from jetloom.files import stamp, whole
 from jetloom.training.group import Group
 
 SECONDS_BETWEEN = 10.0
 _SHARE_OF_TIME = 0.01  # the most that writing may take; a large model or a slow disk makes checkpoints rarer
-_STEPS_BETWEEN_VOTES = 20
-_VERSION = 1  # a checkpoint of any other is not resumed
+STEPS_BETWEEN_VOTES = 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Checkpoints:
     def __init__(self, folder: Path, identity: Any, group: Group, device: torch.device) -> None:
         self._paths = [folder / f"{name}.safetensors" for name in ("latest", "previous")]
         described = json.dumps([identity, group.size, device.type], sort_keys=True)
-        self._about = {"version": _VERSION, "identity": hashlib.sha256(described.encode()).hexdigest()}
+        self._about = stamp("checkpoint") | {"identity": hashlib.sha256(described.encode()).hexdigest()}
         self._group, self._device, self._steps = group, device, 0
         self._next = time.monotonic() + SECONDS_BETWEEN
 
@@ -47,7 +46,7 @@ class Checkpoints:
         due = time.monotonic() >= self._next
         if self._group.size == 1:
             return due
-        return self._steps % _STEPS_BETWEEN_VOTES == 0 and bool(
+        return self._steps % STEPS_BETWEEN_VOTES == 0 and bool(
             self._group.total(torch.tensor(int(due), device=self._device))
         )
 
