@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from jetloom.cli import files, study
+from jetloom.cli import deploy, files, study
 from jetloom.errors import JetloomError
 
 app = typer.Typer(
@@ -19,6 +19,9 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 app.command()(study.init)
 app.command()(files.inspect)
 app.command()(files.skim)
+app.command()(deploy.predict)
+app.command()(deploy.export)
+app.command()(deploy.serve)
 app.command(hidden=True)(study.job)
 
 
