@@ -43,7 +43,7 @@ def cache_of(out, samples, classes=FLAVOURS, **graphs):
     samples = {name: each if isinstance(each, Skimmed) else Skimmed(each) for name, each in samples.items()}
     columns, graphs = Stored(next(iter(samples.values())).skims[0], "skim").names, Graphs(**graphs)
     classes = {name: Class.model_validate(value) for name, value in classes.items()}
-    classifier = Classifier(graphs.features, graphs.selection(columns), classes, graphs.split)
+    classifier = Classifier(graphs.features, graphs.selection(columns), classes, graphs.split, graphs.compute)
     build_cache(out, samples, columns, classifier, graphs.reweight)
     return out
 

@@ -40,7 +40,9 @@ def test_substructure_is_fastjets_and_the_plain_sums(seed):
         total = sum(part.pt() for part in parts)
         e2 = sum(a.pt() * b.pt() * a.delta_R(b) for a, b in combinations(parts, 2)) / total**2
         triples = combinations(parts, 3)
-        e3 = sum(a.pt() * b.pt() * c.pt() * a.delta_R(b) * a.delta_R(c) * b.delta_R(c) for a, b, c in triples) / total**3
+        e3 = (
+            sum(a.pt() * b.pt() * c.pt() * a.delta_R(b) * a.delta_R(c) * b.delta_R(c) for a, b, c in triples) / total**3
+        )
         kt = fastjet.ClusterSequence(parts, fastjet.JetDefinition(fastjet.kt_algorithm, 100))
         expected = {"e3": e3, "C2": e3 / e2**2, "D2": e3 / e2**3}
         expected |= {f"Split{n}{n + 1}": 100 * kt.exclusive_dmerge(n) ** 0.5 for n in (1, 2)}
@@ -86,4 +88,6 @@ def test_variable_r_is_the_plain_algorithm_and_with_one_radius_fastjets(seed):
 
     fixed = inclusive_jets(inputs, ANTI_KT, (0.0, 0.3, 0.3))[0]
     sequence = fastjet.ClusterSequence(pseudojets(inputs, 1), fastjet.JetDefinition(fastjet.antikt_algorithm, 0.3))
-    assert fixed["pt"][fixed.row == 1] == pytest.approx(sorted((j.pt() for j in sequence.inclusive_jets()), reverse=True))
+    assert fixed["pt"][fixed.row == 1] == pytest.approx(
+        sorted((j.pt() for j in sequence.inclusive_jets()), reverse=True)
+    )

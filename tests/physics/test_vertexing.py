@@ -39,8 +39,12 @@ def test_a_decay_is_found_where_it_is_with_its_mass():
     px, py, pz, energy = (each[2:].sum() for each in cartesian(tracks["pt"], tracks["eta"], tracks["dphi"], 0.13957))
     own = found(tracks)
     for kind in ("sv", "chain"):
-        assert (own[f"{kind}_tracks"], own[f"{kind}_mass"]) == pytest.approx((3, (energy**2 - px**2 - py**2 - pz**2) ** 0.5))
-    assert (own["sv_pairs"], own["sv_l3d"], own["chain_first_l3d"], own["sv_dr"]) == pytest.approx((3, 4, 4, 0), abs=1e-5)
+        assert (own[f"{kind}_tracks"], own[f"{kind}_mass"]) == pytest.approx(
+            (3, (energy**2 - px**2 - py**2 - pz**2) ** 0.5)
+        )
+    assert (own["sv_pairs"], own["sv_l3d"], own["chain_first_l3d"], own["sv_dr"]) == pytest.approx(
+        (3, 4, 4, 0), abs=1e-5
+    )
 
 
 def test_a_cascade_gives_two_vertices_along_the_axis():

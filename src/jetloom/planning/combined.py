@@ -27,7 +27,7 @@ def _member(name: str, study: Study) -> Model:
         raise JetloomError(f"{name!r} is neither a model of the study nor an architecture. {near}")
     model = study.models.get(name) or Model(architecture=name)
     known = ARCHITECTURES.get(model.architecture.lower())
-    if model.scores or (known and (known.combines or not known.last_layer)):
+    if model.scores or model.start or (known and (known.combines or not known.last_layer)):
         raise JetloomError(f"{name!r} cannot be a member. Use a trained classifier that is not itself made of models.")
     return Model(**model.model_dump(include=_OF_THE_NETWORK))
 

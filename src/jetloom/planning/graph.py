@@ -17,7 +17,8 @@ class Planner:
         self._loaded, self._jobs, study = loaded, jobs, loaded.study
         shared = study.training.model_dump(exclude_unset=True)
         self.settings = {
-            name: Model(**shared | model.model_dump(exclude_unset=True)) for name, model in study.models.items()
+            name: Model(**shared | model.model_dump(exclude_unset=True, by_alias=True))
+            for name, model in study.models.items()
         }
         self.settings.setdefault("kinematics", KINEMATICS_ONLY)
         self.table_names = [MAIN_TABLE, *study.tables, *study.tagged_events]

@@ -9,6 +9,7 @@ from jetloom.models.registry import Architecture
 from jetloom.planning.architectures import architecture_of, locate, options_of
 from jetloom.planning.columns import Catalogue, require_names
 from jetloom.planning.combined import check_bayesian, check_mean, joined_models
+from jetloom.planning.earlier import earlier_blueprint, earlier_classes
 from jetloom.planning.tables import PlannedTable
 from jetloom.planning.tuning import check_search
 from jetloom.study.load import Loaded
@@ -34,6 +35,8 @@ class Resolved:
 def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: list[str]) -> Resolved:
     """`fed` are the columns that come from other models."""
     at, catalogue = loaded.document.at, table.catalogue
+    if model.start:
+        return _resolve_earlier(name, model, loaded, table, fed)
     with at("models", name, "architecture"):
         architecture = architecture_of(model.architecture)
         module, _, attribute = architecture.path.partition(":")
@@ -92,6 +95,17 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
     }
     missing = [*(column for column in wanted if column not in inputs), *(c for each in joined for c in each.missing)]
     return Resolved(blueprint, missing, members)
+
+
+def _resolve_earlier(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: list[str]) -> Resolved:
+    with loaded.document.at("models", name, "from"):
+        blueprint = earlier_blueprint(name, model, loaded, table, fed)
+        _check_truth(
+            [column for column in blueprint["inputs"] + blueprint["geometry"] if column not in fed], model, table
+        )
+        require_names("sample", model.samples or [], table.samples)
+        members = earlier_classes(blueprint["classes"], _members(model, table), model.fine_tune)
+    return Resolved(blueprint | {"classes": list(members)}, [], members)
 
 
 def _with_columns_of(architecture: Architecture, joined: list[Resolved]) -> Architecture:

@@ -11,6 +11,7 @@ from jetloom.planning.claims import checked_claims
 from jetloom.planning.evaluations import plan_evaluation
 from jetloom.planning.graph import Planner
 from jetloom.planning.jobs import Job, Jobs
+from jetloom.planning.trainings import PlannedModel
 from jetloom.study.load import Loaded
 
 _TEMPLATES = Path(shipped.__file__).parent / "report" / "templates"
@@ -20,6 +21,7 @@ _TEMPLATES = Path(shipped.__file__).parent / "report" / "templates"
 class Plan:
     jobs: Jobs
     report: Job
+    models: dict[str, PlannedModel]
 
     def current(self) -> str:
         """A file that changes when the report should, for the outputs whose paths hold no fingerprint to depend on."""
@@ -44,7 +46,8 @@ def plan_study(loaded: Loaded) -> Plan:
     shown["models"] = {name: model.runs["trained"] for name, model in models.items()}
     analyses = sorted({job.call["arguments"].get("analysis") for job in measured} - {None})
     drawing = [(f"{plugins.FIGURES}.{name}", None) for name in analyses]
-    figures = jobs.add("plot", "figures", shown, after=[*measured, *trainings], modules=drawing)
+    formats = ["png"] if study.size == "smoke" else ["png", "pdf"]  # drawing is half of a smoke run
+    figures = jobs.add("plot", "figures", shown | {"formats": formats}, after=[*measured, *trainings], modules=drawing)
 
     shown |= {"figures": figures.out, "tables": {name: table.cache.out for name, table in tables.items()}}
     shown |= {"predictions": {name: model.runs["predictions"] for name, model in models.items()}, "claims": claims}
@@ -53,4 +56,4 @@ def plan_study(loaded: Loaded) -> Plan:
     templates = [hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(_TEMPLATES.iterdir())]
     used = [figures, *(table.cache for table in tables.values()), *measured, *trainings]
     used += [job for model in models.values() for job in model.predictions]
-    return Plan(jobs, jobs.add("report", study.name, shown, after=used, also=templates))
+    return Plan(jobs, jobs.add("report", study.name, shown, after=used, also=templates), models)

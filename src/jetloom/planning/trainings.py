@@ -5,6 +5,7 @@ from typing import Any
 
 from jetloom.errors import JetloomError
 from jetloom.graphs.scores import Feed
+from jetloom.planning.earlier import ADOPT, start_files, start_folder
 from jetloom.planning.jobs import Job, Jobs
 from jetloom.planning.models import Resolved, resolve
 from jetloom.planning.tables import PlannedTable
@@ -70,7 +71,7 @@ def plan_model(
 
     blueprint, flat = resolved.blueprint, model.decorrelate and model.decorrelate.method == "flat"
     choice: dict[str, Any] = {
-        "classes": list(model.classes.values()) or None,
+        "classes": list(resolved.members.values()) if model.classes or model.start else None,
         "samples": model.samples,
         "fraction": model.fraction,
     }
@@ -99,6 +100,11 @@ def plan_model(
         trials, function = plan_trials(name, model.tune, seed, arguments, after, jobs, **running), TRAIN_BEST
         arguments |= {"tune": model.tune, "trials": [job.out for job in trials]}
     training: dict[str, Any] = running | {"after": [*after, *trials], "processes": model.devices, "function": function}
+    if model.start:
+        arguments["start"], training["files"] = start_folder(model, loaded), start_files(model, loaded)
+        if not model.fine_tune:
+            own = {"name": name, "start": arguments["start"], "cache": table.cache.out}
+            return predicting([jobs.add("train", name, own, [table.cache], training["files"], function=ADOPT)])
     trainings = [
         jobs.add("train", title, arguments | {"name": title, "seed": seed + number}, **training)
         for number, title in enumerate(run_titles(name, model))

@@ -1,4 +1,4 @@
-"""One plotting job: every figure, as PDF and PNG, and what the page says of the analyses' figures."""
+"""One plotting job: every figure, in each format, and what the page says of the analyses' figures."""
 
 import warnings
 from collections.abc import Iterator
@@ -19,13 +19,13 @@ from jetloom.report.tuning import tuning_figure
 SECTIONS = ".sections.json"
 
 
-def plot(out: Path, evaluations: list[Path], models: dict[str, list[Path]]) -> None:
+def plot(out: Path, evaluations: list[Path], models: dict[str, list[Path]], formats: list[str]) -> None:
     sections: list[dict[str, Any]] = []
     with style.context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Data has no positive values")
         for name, figure in _figures(evaluations, models, sections):
             _without_empty_logs(figure)
-            for suffix in ("png", "pdf"):
+            for suffix in formats:
                 with whole(out / f"{name}.{suffix}") as scratch:
                     figure.savefig(scratch, dpi=110)
                 figure.set_layout_engine("none")  # laying out takes longer than drawing, and once is enough

@@ -19,7 +19,7 @@ class Loaded:
 
 
 def load_study(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Loaded:
-    document = Document({"name": paths[0].stem})
+    document = Document({"name": paths[0].stem if paths else "study"})
     for path in paths:
         document.read(path)
     document.update(dict(overrides or {}))

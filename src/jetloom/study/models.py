@@ -1,8 +1,8 @@
 """The study's `models`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from jetloom.study.base import Name, Section, Texts
 from jetloom.study.tables import MAIN_TABLE
@@ -52,8 +52,16 @@ def _each_its_own(value: object) -> object:
     return {str(name): [name] for name in names} if isinstance(names, list) else value
 
 
+_FIXED_BY_FROM = {"architecture", "options", "members", "bayesian", "decorrelate", "tune"}
+_FIXED_BY_FROM |= {"inputs", "extra_inputs", "geometry"}
+
+
 class Model(Training):
-    architecture: str = Field(description="A shipped architecture, or `module:Class`.")
+    architecture: str = Field(default="", description="A shipped architecture, or `module:Class`.")
+    start: str | None = Field(default=None, alias="from", description="Or else the folder of a trained model.")
+    fine_tune: bool = Field(default=False, description="With `from`: train it further, in place of using it as it is.")
+    other_jets: bool = Field(default=False, description="With `from`: allow a table that defines its inputs otherwise.")
+    trust_code: bool = Field(default=False, description="With `from`: run the code of a class that is not shipped.")
     options: dict[str, Any] = Field(default={}, description="Arguments of the architecture's class.")
     table: str = Field(default=MAIN_TABLE, description="The table that it is trained on.")
     classes: Annotated[dict[Name, Texts], BeforeValidator(_each_its_own)] = Field(
@@ -81,3 +89,12 @@ class Model(Training):
     seeds: PositiveInt = Field(
         default=1, le=1000, description="Train this many times, and report the mean and the spread."
     )
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        given = self.model_fields_set
+        if not self.start and (not self.architecture or given & {"fine_tune", "other_jets", "trust_code"}):
+            raise ValueError("A model needs either `architecture`, or `from` and the keys that go with it.")
+        for key in sorted(given & _FIXED_BY_FROM if self.start else ()):
+            raise ValueError(f"A model that comes `from` a trained one is made as that one is. Remove `{key}`.")
+        return self
