@@ -28,7 +28,7 @@ def run(*command):
 def system_packages():
     if missing := [package for program, package in PACKAGES.items() if not shutil.which(program)]:
         update_lists()
-        run("apt-get", "install", "--yes", "--no-install-recommends", *missing)
+        run("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes", "--no-install-recommends", *missing)
 
 
 def update_lists():

@@ -117,8 +117,11 @@ class Project:
         jobs = [dict(zip(fields, line.split("|"), strict=True)) for line in lines.splitlines()]
         return [job for job in jobs if job["in"] == str(self.folder)]
 
-    def htcondor_jobs(self, command="condor_history"):
-        fields = ["ClusterId", "JobBatchName", "RequestMemory", "AllowedExecuteDuration", "RequestGPUs", "NumJobStarts"]
-        lines = output_of(command, "-constraint", f'Iwd == "{self.folder}"', "-autoformat", *fields)
+    def htcondor_jobs(self):
+        """This project's submissions, in order, once they have all left the queue."""
+        own = ["-constraint", f'Iwd == "{self.folder}"', "-autoformat"]
+        eventually(lambda: not output_of("condor_q", *own, "ClusterId"))
+        fields = ["ClusterId", "JobBatchName", "RequestMemory", "AllowedExecuteDuration", "RequestGPUs"]
+        lines = output_of("condor_history", *own, *fields)
         jobs = [dict(zip(fields, line.split(), strict=True)) for line in lines.splitlines()]
         return sorted(jobs, key=lambda job: int(job["ClusterId"]))

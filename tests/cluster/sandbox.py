@@ -25,6 +25,7 @@ ENVIRONMENT = {
     "USER": USER,
     "LANG": "C.UTF-8",
     "OMP_NUM_THREADS": "1",
+    "NUMBA_CACHE_DIR": f"{HOME}/numba",
     "CONDOR_CONFIG": str(HERE / "site" / "condor_config"),
     "JETLOOM_TEST_SITE": "/srv",
 }
@@ -49,14 +50,16 @@ def enter(tools, command):
         options = [
             *("--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "localhost"),
             *("--die-with-parent", "--dev-bind", "/", "/", "--proc", "/proc", "--tmpfs", "/run"),
-            *shown_to_the_user({HERE.parents[1], tools, Path(sys.prefix), Path(sys.base_prefix)}),
+            *shown_to_the_user(
+                {*filter(Path.exists, HERE.parents[1].iterdir()), tools, Path(sys.prefix), Path(sys.base_prefix)}
+            ),
             *("--bind", site, "/srv", "--symlink", tools, "/srv/tools"),
             *("--perms", "1777", "--size", 32 << 20, "--tmpfs", "/srv/small"),  # a disk to fill
             *("--ro-bind", site / "passwd", "/etc/passwd", "--ro-bind", site / "group", "/etc/group"),
             *("--ro-bind", HERE / "site" / "slurm", "/etc/slurm"),  # the plugin's inner srun is denied SLURM_CONF
         ]
         inside = ["bwrap", *options, sys.executable, __file__, "--inside", *command]
-        return subprocess.call(list(map(str, inside)), env=ENVIRONMENT)
+        return subprocess.call(list(map(str, inside)), env=ENVIRONMENT, timeout=3600)
 
 
 def run(*command):

@@ -2,7 +2,6 @@
 
 import pytest
 from distributed import LocalCluster
-from projects import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +37,7 @@ def test_htcondor_workers(project, undisturbed):
     project.study["dask"] = {"cluster": "htcondor", "workers": 1, "options": options}
     project.run("--until", "cache")
     assert_same_tables(project, undisturbed)
-    assert eventually(lambda: len(project.htcondor_jobs()) >= 3)
+    assert len(project.htcondor_jobs()) >= 3
 
 
 def test_a_scheduler_that_runs_already(project, undisturbed):

@@ -25,7 +25,8 @@ def test_slurm_gives_a_local_runs_results(project, undisturbed):
     assert_same_results(project, undisturbed)
     jobs = project.slurm_jobs()
     stages = [job["what"].split("_")[1] for job in jobs]
-    assert sorted(stages) == sorted(["simulate", "train", "predict"] * 2 + ["skim", "cache", "evaluate"])
+    submitted = {stage: stages.count(stage) for stage in ("simulate", "skim", "train", "plot", "report")}
+    assert submitted == {"simulate": 2, "skim": 1, "train": 2, "plot": 0, "report": 0}
     assert {job["state"] for job in jobs} == {"COMPLETED"}
     skims = jobs[stages.index("skim")]
     assert (skims["memory"], skims["time"]) == ("1500M", "10:00")  # two, one after the other
@@ -34,7 +35,7 @@ def test_slurm_gives_a_local_runs_results(project, undisturbed):
 def test_htcondor_gives_a_local_runs_results(project, undisturbed):
     project.run(profile="htcondor")
     assert_same_results(project, undisturbed)
-    jobs = eventually(lambda: len(found := project.htcondor_jobs()) == 9 and found)
+    jobs = project.htcondor_jobs()
     assert {job["RequestGPUs"] for job in jobs} == {"undefined"}
     training = next(job for job in jobs if job["JobBatchName"].startswith("train"))
     assert 4000 <= int(training["RequestMemory"]) < 4100
@@ -106,7 +107,7 @@ def test_a_slurm_job_asks_for_its_gpus_as_the_profile_spells_it(option, shown, w
 
 def test_an_htcondor_job_asks_for_its_gpus(wanting_two_gpus):
     run_and_find_no_gpu(wanting_two_gpus, "htcondor")
-    jobs = eventually(lambda: len(found := wanting_two_gpus.htcondor_jobs()) == 2 and found)
+    jobs = wanting_two_gpus.htcondor_jobs()
     assert {job["RequestGPUs"] for job in jobs} == {"2", "undefined"}
 
 

@@ -1,5 +1,7 @@
 """Reading over root:// from a server that the test starts and stops."""
 
+import itertools
+import os
 import shutil
 import socket
 import subprocess
@@ -13,6 +15,9 @@ from projects import SAMPLE, eventually
 from jetloom.errors import JetloomError, UnreadableError
 from jetloom.readers.stores import open_stores
 
+# Below those that the system hands out, so that nothing takes a stopped server's.
+PORTS = itertools.count(21000 + 100 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")))
+
 
 class Server:
     """Serves the undisturbed run's events."""
@@ -21,8 +26,7 @@ class Server:
         (folder / "store").mkdir(parents=True)
         for number, path in enumerate(files):
             shutil.copy(path, folder / "store" / f"tt 'é' {number}.root")
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = next(PORTS)
         self.address, self.folder = f"root://127.0.0.1:{self.port}", folder
         settings = [f"xrd.port {self.port}", "xrd.network nodnr", "all.export /store r/o"]
         settings += [f"{key} {folder}" for key in ("oss.localroot", "all.adminpath", "all.pidpath")]

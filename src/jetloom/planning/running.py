@@ -15,6 +15,8 @@ from jetloom.errors import JetloomError
 from jetloom.files import read_json
 from jetloom.planning.code import Code
 
+_DISK_FULL = [os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT)]
+
 
 def run_job(path: Path, gpu: bool) -> int:
     """The job's exit status. With `gpu`, the scheduler was asked for one."""
@@ -33,11 +35,13 @@ def run_job(path: Path, gpu: bool) -> int:
             return _under_torchrun(path, call["processes"])
     try:
         validate_call(pkgutil.resolve_name(call["function"]))(**call["arguments"])
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+    except JetloomError:
+        raise
+    except Exception as error:  # each library has its own kind for a full disk
+        if not (cause := next((text for text in _DISK_FULL if text in str(error)), None)):
             raise
         out = call["arguments"]["out"]
-        raise JetloomError(f"Cannot write to {out}: {error.strerror}. Free some space, and run again.") from error
+        raise JetloomError(f"Cannot write to {out}: {cause}. Free some space, and run again.") from error
     return 0
 
 
