@@ -2,7 +2,6 @@ import sys
 
 from jetloom.planning.rules import Rules
 
-# The study is read again from its files, so that errors have line numbers. Without one, it is the demo.
 study = Rules(workflow)
 
 # An unactivated environment is not on the PATH.

@@ -36,6 +36,8 @@ STAGES = {
     "evaluate": Stage("jetloom.evaluation.evaluate:evaluate", ("results.json",), single=True),
     "plot": Stage("jetloom.report.plots:plot", ("figures",), single=True),
     "report": Stage("jetloom.report.publish:publish", ()),
+    "onnx": Stage("jetloom.deploy.export:export_job", ("model.onnx", "model.reference.npz")),
+    "export": Stage("jetloom.deploy.published:publish", ()),
 }
 
 
@@ -50,6 +52,10 @@ class Job:
     folder: Path
     call: dict[str, Any]
     inputs: list[str]
+
+    @property
+    def threads(self) -> int:
+        return int(self.call["threads"])
 
     @property
     def outputs(self) -> list[str]:

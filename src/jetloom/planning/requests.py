@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from jetloom.errors import JetloomError
 from jetloom.study.dask import Dask
-from jetloom.study.models import Training
 
 WITH_GPUS = "with_gpus_"
 # HTCondor's plugin ignores `mem_mb` and `runtime`. A profile that lists one of these gets it too, times the factor.
@@ -38,6 +37,7 @@ NEEDS = {
     "skim": Need(minutes=5, mb_per_input_mb=0, minutes_per_input_mb=0.005),
     "train": _TRAINING,
     "trial": _TRAINING,
+    "onnx": Need(mb=4000, minutes=20),
     "predict": Need(mb=2500, minutes=20, minutes_per_input_mb=0.02, loads=1),
 }
 _SHORT_MINUTES, _DASK_CORES = 15, 8
@@ -47,7 +47,7 @@ _MOST_EVENTS = 100_000  # a file of events is read "up to" a number far above it
 def amounts(stage: str, call: Mapping[str, Any], input_mb: float, attempt: int) -> dict[str, int]:
     """`mem_mb`, and `runtime` in minutes."""
     need, arguments = NEEDS.get(stage, Need()), call["arguments"]
-    loaded = min(need.loads * input_mb, 1000 * _setting(call, "memory_gb")) if need.loads else 0
+    loaded = min(need.loads * input_mb, 1000 * _setting(call, "memory_gb", 0)) if need.loads else 0
     memory = (call["processes"] + call.get("workers", 0)) * (need.mb + need.mb_per_input_mb * input_mb + loaded)
     events = min(arguments["events"], _MOST_EVENTS) if need.minutes_per_event else 0
     minutes = need.minutes + need.minutes_per_input_mb * input_mb + need.minutes_per_event * events
@@ -74,14 +74,14 @@ def is_short(stage: str, call: Mapping[str, Any]) -> bool:
 
 def gpus_wanted(stage: str, call: Mapping[str, Any], size: str) -> int:
     """`auto` does not queue for a GPU at smoke size, where a training takes seconds."""
-    device = _setting(call, "device") if runs_networks(stage) else "cpu"
+    device = _setting(call, "device", "cpu") if runs_networks(stage) else "cpu"
     return call["processes"] if device == "cuda" or (device == "auto" and size != "smoke") else 0
 
 
-def _setting(call: Mapping[str, Any], name: str) -> Any:
-    """One of a model's training settings."""
+def _setting(call: Mapping[str, Any], name: str, default: Any) -> Any:
+    """One of a model's training settings. The job that adopts a trained model has none."""
     arguments = call["arguments"]
-    return (arguments | arguments.get("settings", {})).get(name, Training.model_fields[name].default)
+    return (arguments | arguments.get("settings", {})).get(name, default)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NoReturn, cast
 
@@ -14,7 +14,7 @@ from jetloom.errors import JetloomError
 from jetloom.files import read_json
 from jetloom.planning.jobs import STAGES, call_path
 from jetloom.planning.requests import Site, amounts, asks_for_gpu, gpus_wanted, is_short, runs_networks, with_dask
-from jetloom.study.load import load_study
+from jetloom.planning.source import study_of
 
 _FromWildcards = Callable[[Any], Any]
 # What each plugin's quoting of a job's command does not keep.
@@ -22,7 +22,7 @@ _LOST_IN_PATHS = {"htcondor": r"""[\s'"$]""", "slurm": r"""'.*["$`]|["$`].*'"""}
 
 
 class Rules:
-    """Every rule but the report has one wildcard, `key`: a job's name and fingerprint.
+    """Every rule but the report and the export has one wildcard, `key`: a job's name and fingerprint.
 
     A cluster starts Snakemake again for each job. That one does not plan, but reads the job's call file: it spares
     listing the whole study's files, and is the job that was submitted whatever has been edited since.
@@ -31,12 +31,11 @@ class Rules:
     def __init__(self, workflow: Any) -> None:
         gc.set_threshold(200_000)  # a graph of many jobs is many objects and no garbage
         self._workflow, self._calls = workflow, dict[tuple[str, str], Any]()
-        given, resources = workflow.config_settings, workflow.resource_settings
+        resources = workflow.resource_settings
         defaults = {name: each.raw for name, each in (resources._parsed_default_resources or {}).items()}
         self._site = Site(defaults, {name: each.raw for name, each in workflow.global_resources.items()})
         try:
-            files = [Path(path) for path in given.configfiles] or [shipped.find("study", "demo", ())]
-            self._loaded = load_study(files, given.config)
+            self._loaded = study_of(workflow)
             self._dask = self._site.dask() or self._loaded.study.dask
             self._plan: Any = None if workflow.remote_exec else self._planned()
         except JetloomError as error:
@@ -59,7 +58,18 @@ class Rules:
         return self._calls[name]
 
     def _key(self, stage: str, wildcards: Any) -> str:
+        if stage == "export":
+            return self._export_key
         return str(self._plan.report.key if stage == "report" else wildcards.key)
+
+    @cached_property
+    def _export_key(self) -> str:
+        from jetloom.planning.exports import plan_exports
+
+        try:
+            return plan_exports(self._plan).key
+        except JetloomError as error:
+            _stop(str(error))
 
     def _stored(self, stage: str, key: str) -> Any:
         """A job's call, with what the study and the profile add to it without changing its output."""
@@ -100,7 +110,7 @@ class Rules:
 
     @staticmethod
     def _name(stage: str) -> str:
-        return stage if stage == "report" else f"{stage}/{{key}}"
+        return stage if stage in ("report", "export") else f"{stage}/{{key}}"
 
     def resources(self, stage: str) -> dict[str, Any]:
         def amount(name: str, wildcards: Any, input: Any, attempt: int) -> int:
