@@ -57,9 +57,15 @@ def scores(tagger, block, **packing):
     return found
 
 
-@pytest.mark.parametrize(
-    "name", [*(name for name in ARCHITECTURES if name not in ("stored", "ensemble", "mean")), "networks:GeometricNet"]
-)
+# The others have tests of their own: they have other outputs, or are made of these.
+CLASSIFIERS = [
+    name
+    for name, each in ARCHITECTURES.items()
+    if not (each.one_class or each.of_events or each.combines or name == "stored")
+]
+
+
+@pytest.mark.parametrize("name", [*CLASSIFIERS, "networks:GeometricNet"])
 @torch.no_grad()
 def test_scores_do_not_depend_on_packing_batch_size_or_node_order(name):
     torch.manual_seed(0)

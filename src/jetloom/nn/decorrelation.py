@@ -40,22 +40,33 @@ def distance_correlation(x: Tensor, y: Tensor, weights: Tensor) -> Tensor:
 
 class DisCo(Wrapper):
     """Adds `strength` times each background's squared distance correlation within the batch, averaged by their weights
-    (G. Kasieczka and D. Shih, arXiv:2001.05310)."""
+    (G. Kasieczka and D. Shih, arXiv:2001.05310).
+
+    The first quarter of the training is without it. From random weights, a strong penalty settles on any score that
+    ignores the variable, even one that is high for the backgrounds, and cannot turn it round.
+    """
 
     def __init__(self, network: Network, classes: int, strength: float) -> None:
         super().__init__(network)
         self._classes, self._strength, self._background_share = classes, strength, 1.0
+        *_, (last, length) = network.phases.items()
+        self.phases, self._penalised = {**network.phases, last: length / 4, "disco": 3 * length / 4}, False
 
     def begin(self, phase: str, examples: Iterable[Batch], n_jets: int) -> None:
+        self._penalised = phase == "disco"
+        if not self._penalised:
+            super().begin(phase, examples, n_jets)
+            return
         batches = list(examples)
-        super().begin(phase, batches, n_jets)
         weight, label = (torch.cat([getattr(batch, name) for batch in batches]) for name in ("weight", "label"))
         self._background_share = float(weight[label > 0].sum() / weight.sum())
 
     def task_weights(self) -> dict[str, float]:
-        return super().task_weights() | {"disco": self._strength}
+        return super().task_weights() | ({"disco": self._strength} if self._penalised else {})
 
     def losses(self, outputs: Outputs, batch: Batch) -> Outputs:
+        if not self._penalised:
+            return super().losses(outputs, batch)
         score = full_precision(outputs["jet"]).softmax(dim=1)[:, 0]
         member = (batch.label[:, None] == torch.arange(1, self._classes, device=score.device)).to(score.dtype)
         of_class = distance_correlation(score, _variable(batch), member * batch.weight[:, None])

@@ -21,6 +21,18 @@ MAX_BYTES, MAX_VALUES, MAX_DEPTH = 10_000_000, 200_000, 30
 class _Loader(yaml.SafeLoader):
     """YAML 1.1 takes 1e-3 for text."""
 
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """On copies of the mappings that `<<` names, in which their own merged keys would otherwise show twice."""
+
+        def copied(value: Any) -> Any:
+            if isinstance(value, yaml.SequenceNode):
+                return yaml.SequenceNode(value.tag, [copied(item) for item in value.value], value.start_mark)
+            return yaml.MappingNode(value.tag, list(value.value)) if isinstance(value, yaml.MappingNode) else value
+
+        node.value = [(key, copied(value) if key.value == "<<" else value) for key, value in node.value]
+        super().flatten_mapping(node)
+        node.value = list({str(key.value): (key, value) for key, value in node.value}.values())
+
 
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
