@@ -90,6 +90,27 @@ def test_duplicate_events_are_an_error_that_names_the_files(toy_skim, tmp_path):
     assert not (tmp_path / "cache").exists()
 
 
+def test_small_row_groups_and_sorting_in_rounds_change_nothing(toy_skim, toy_cache, tmp_path, monkeypatch):
+    monkeypatch.setattr("jetloom.graphs.store.ROW_GROUP", 101)  # events' jets now straddle groups
+    monkeypatch.setattr("jetloom.graphs.split._SORTED_AT_ONCE", 100)
+    small = altered(toy_skim, tmp_path / "small.parquet")
+    ours, usual = (
+        Stored(cache / "train.parquet", "cache") for cache in (cache_of(tmp_path / "a", {"ttbar": [small]}), toy_cache)
+    )
+    assert ours.metadata == usual.metadata
+    assert ours.read(["train_weight"])["train_weight"].tolist() == usual.read(["train_weight"])["train_weight"].tolist()
+    n_events = len(set(Stored(toy_skim, "skim").read(["entry"])["entry"]))
+    with pytest.raises(JetloomError, match=f"has {n_events} events twice"):
+        cache_of(tmp_path / "b", {"ttbar": [small, toy_skim]})
+
+
+def test_a_damaged_row_group_is_named(toy_skim, tmp_path):
+    data = toy_skim.read_bytes()
+    (tmp_path / "holed.parquet").write_bytes(data[:4] + bytes(len(data) // 2) + data[4 + len(data) // 2 :])
+    with pytest.raises(JetloomError, match=r"holed\.parquet cannot be read"):
+        Stored(tmp_path / "holed.parquet", "skim").read()
+
+
 def test_evaluation_weights_are_signed_shares_of_the_cross_section(toy_skim, tmp_path):
     def signed(table):
         return table.with_column("weight", np.where(table["entry"] % 10, 3.0, -3.0))

@@ -42,3 +42,9 @@ def test_keyed_draws_are_normal_and_independent():
     first, second = hashing.normal(key, 0), hashing.normal(key, 1)
     assert stats.kstest(first, "norm").pvalue > 0.01
     assert abs(np.corrcoef(first, second)[0, 1]) < 0.03
+
+
+def test_descending_where_rows_and_places_do_not_fit_one_word():
+    values = np.random.default_rng(0).integers(-50, 50, 70_000).astype("f4")
+    items = Ragged.from_counts(np.append(np.zeros(40_000, int), [69_998, 2]), {"x": values})
+    assert lists(items.descending(values))[-2:] == [sorted(part, reverse=True) for part in (values[:-2], values[-2:])]

@@ -11,6 +11,7 @@ from jetloom.graphs.store import Stored
 from jetloom.physics.tracking import primary_vertex_z
 from jetloom.readers import open_source
 from jetloom.readers.delphes import Delphes
+from jetloom.readers.delphes.clones import Clones
 from jetloom.readers.delphes.tracks import SMEARED
 from jetloom.readers.records import Reading
 from jetloom.study.recipes import RECIPES
@@ -99,6 +100,21 @@ def test_without_truth_every_measured_column_is_the_same(tmp_path, monkeypatch):
     assert "track_origin" not in without.fields
     measured = [name for name in without.fields if name != "event_id"]
     assert without[measured].tolist() == with_truth[measured].tolist()
+
+
+def test_tracks_find_their_particles_though_the_first_events_mislead(tmp_path, monkeypatch):
+    """As in a merged file whose later events came from a reader that numbers particles otherwise."""
+    expected, read, references = skimmed(STOCK, tmp_path), Clones.read, Clones.references
+
+    def renumbered(items, wanted):
+        return items.with_columns(id=np.maximum(items["id"] - 1, 1)) if wanted and "id" in items else items
+
+    def later(method, names):
+        return lambda self, *a, **k: renumbered(method(self, *a, **k), self.name in names and a[-2] > 0)
+
+    monkeypatch.setattr(Clones, "read", later(read, ["Particle"]))
+    monkeypatch.setattr(Clones, "references", later(references, ["Track"]))
+    assert skimmed(STOCK, tmp_path, chunk_entries=12).tolist() == expected.tolist()
 
 
 def test_public_file_with_two_branches_called_particle(public, tmp_path):

@@ -14,12 +14,14 @@ import uproot
 from helpers import PILEUP, STOCK, cache_of, flat, skimmed
 
 from jetloom.errors import JetloomError
+from jetloom.graphs.rows import SENTINEL
 from jetloom.graphs.skim import skim
 from jetloom.graphs.store import Stored
 from jetloom.inspection.draft import draft_study
 from jetloom.inspection.survey import survey
 from jetloom.planning.paths import expand, state_of
 from jetloom.readers.records import Reading
+from jetloom.readers.stores import open_stores
 from jetloom.study.samples import Ntuple
 
 NTUPLE = STOCK.with_name("ntuple_mev.root")
@@ -96,6 +98,29 @@ def test_the_top_reference_table_with_its_own_split(layout, tmp_path):
         30,
         10,
     ]
+
+
+def test_sentinels_in_stored_jet_columns_are_kept_and_counted(tmp_path):
+    data = {"pt": [5e4] * 4, "eta": [-1.0, 0, 0, 0], "score": [0.5, -1, 0.2, 0.1], "code": [-1, 0, -999, 5]}
+    ak.to_parquet(ak.Array(data), tmp_path / "jets.parquet")
+    rows = skimmed(tmp_path / "jets.parquet", tmp_path, ntuple=mapping({name: name for name in data}))
+    assert (rows.score.tolist(), rows.code.tolist()) == (data["score"], data["code"])
+    assert Stored(tmp_path / "skim.parquet", "skim").metadata["cutflow"]["notes"] == {SENTINEL: 2}
+
+
+@pytest.mark.parametrize("group", [700, 20_000])
+def test_parquet_is_read_in_any_order_and_holds_little(group, tmp_path):
+    ak.to_parquet(ak.Array({"x": np.arange(20_000)}), tmp_path / "x.parquet", row_group_size=group)
+    with open_stores(str(tmp_path / "x.parquet")) as (store,):
+        for start, stop in [(0, 0), (15_000, 15_100), (15_100, 19_000), (10, 900), (9000, 9001), (19_999, 20_000)]:
+            assert store.flat("x", start, stop).tolist() == list(range(start, stop))
+            assert len(store._open["x"][1]) <= stop - start + 2 * 4096
+
+
+def test_a_bug_is_not_skipped_as_an_unreadable_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("jetloom.graphs.chunks.flavour_jets", lambda events: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        skim([str(STOCK)], tmp_path / "skim.parquet", "flavour", Reading(), skip_unreadable=True)
 
 
 def damaged(data):

@@ -12,9 +12,12 @@ from jetloom.physics.features import derive
 from jetloom.physics.origins import track_truth
 from jetloom.ragged import Array, Columns, Ragged
 from jetloom.readers.records import KINEMATICS, Events
+from jetloom.study.recipes import BOOKKEEPING
 from jetloom.table import Table
 
 NOT_FINITE, NO_ERRORS = "a value that is not finite", "an impact parameter with no positive error"
+SENTINEL = "jets with a stored value that looks like a sentinel, such as -1 or -999"
+_SENTINELS = (-1, -10, -99, -999, -1000, -9999, -99999)
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,15 @@ def jet_table(events: Events, found: Jets, file_id: int, first_entry: int, cutfl
     for kind, nodes in table.nodes.items():
         table = cutflow.cut_nodes(table, kind, NOT_FINITE, _finite(nodes.columns, nodes.n_items))
     cutflow.note("jets with a stored value that is not finite", ~_finite(table.scalars, table.n_rows))
+    cutflow.note(SENTINEL, _has_sentinel(table))
     return table
+
+
+def _has_sentinel(table: Table) -> Array:
+    """Among whole numbers, -1 and -10 are left out: they are also charges, indices and labels."""
+    stored = [values for name, values in table.scalars.items() if name not in (*KINEMATICS, *BOOKKEEPING)]
+    flags = [np.isin(values, _SENTINELS if values.dtype.kind == "f" else _SENTINELS[2:]) for values in stored]
+    return _any(flags, table.n_rows)
 
 
 def _any(flags: list[Array], size: int) -> Array:

@@ -37,7 +37,7 @@ def converted(column: str, values: Array, energy: float, length: float) -> Array
     measured = column.removesuffix("_error")
     if measured in _ENERGIES or measured in _LENGTHS or measured == "qoverp":
         factor = energy if measured in _ENERGIES else length if measured in _LENGTHS else 1 / energy
-        return (values.astype(np.float64) * factor).astype(np.float32)
+        return (values if factor == 1 else np.multiply(values, factor, dtype=np.float64)).astype(np.float32, copy=False)
     return values.astype(np.float32) if column in ("eta", "phi", "theta") else values
 
 

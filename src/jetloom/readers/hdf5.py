@@ -10,7 +10,7 @@ import h5py
 import hdf5plugin  # noqa: F401 (registers Blosc and the other filters)
 
 from jetloom.ragged import Array
-from jetloom.readers.stores import Store
+from jetloom.readers.stores import Store, decoding
 
 
 class HDF5(Store):
@@ -41,6 +41,11 @@ class HDF5(Store):
         values: Array = rows[field] if field else rows
         values = values if column is None else values.reshape(len(values), -1)[:, column]
         return values.astype("f4") if values.dtype == "f2" else values
+
+    def flat(self, name: str, start: int, stop: int) -> Array:
+        """Without awkward, whose cost for each call is most of the time for a table of 800 columns."""
+        with decoding(self.path):
+            return self.numbers(name, start, stop).reshape(-1)
 
     def decode(self, name: str, start: int, stop: int) -> Any:
         return ak.from_numpy(self.numbers(name, start, stop).copy())

@@ -48,6 +48,7 @@ class NanoAOD(Source):
             if len(table) == 2:
                 store.require(f"{collection}_{field}" for field in KINEMATICS)
                 self._table, self._parts = table, present(store, f"{collection}_", _PART | _IMPACT)
+                self.chunk_entries = 1000  # an event has up to a few thousand candidates
         flags = ["is_pileup"] * bool(self._match) + ["is_prompt_lepton"] * (len(self._generated) == len(_GENERATED))
         tracks = _TRACK if self._parts.keys() >= {*_IMPACT, "charge", "pdgId"} else ()
         self.contents = Contents((*self._jets, *flags), tracks, tuple(name for name in self._parts if name in _PART))

@@ -1,6 +1,7 @@
 """Any flat ntuple, with one row for each jet or for each event, through a mapping of columns to branches."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import awkward as ak
@@ -78,7 +79,8 @@ class Ntuple(Source):
             values = self.store.flat(branch, start, stop)
             values = values[jets.row] if self.store.depths[branch] < self._depth else values
             columns[name] = converted(name, self._sized(values, jets.n_items, branch), *self._scales)
-        nodes = {kind: self._read_nodes(branches, start, stop, jets.n_items) for kind, branches in self._nodes.items()}
+        read = cache(lambda branch: self.store.read(branch, start, stop))  # tracks and parts may share a branch
+        nodes = {kind: self._read_nodes(branches, read, jets.n_items) for kind, branches in self._nodes.items()}
         weight = np.ones(stop - start)
         if self._weight:
             stored = self.store.read(self._weight, start, stop)
@@ -90,9 +92,9 @@ class Ntuple(Source):
             weight, jets.with_columns(**columns), by_event.get("track"), by_event.get("part"), None, links, identity
         )
 
-    def _read_nodes(self, branches: dict[str, str], start: int, stop: int, n_jets: int) -> Ragged:
+    def _read_nodes(self, branches: dict[str, str], read: Callable[[str], Any], n_jets: int) -> Ragged:
         """One row for each jet."""
-        arrays = {name: self.store.read(branch, start, stop) for name, branch in branches.items()}
+        arrays = {name: read(branch) for name, branch in branches.items()}
         first = next(iter(branches))
         counts = flatten(ak.num(arrays[first], axis=self._depth + 1))
         nodes = Ragged.from_counts(self._sized(counts, n_jets, branches[first]), {})

@@ -1,5 +1,7 @@
 """Parquet files as a store."""
 
+from bisect import bisect_right
+from itertools import accumulate
 from typing import IO, Any
 
 import awkward as ak
@@ -18,6 +20,8 @@ class Parquet(Store):
         self.path, self.file_id = path, file_id
         self._file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         self.n_entries, self.depths = self._file.metadata.num_rows, {}
+        sizes = (self._file.metadata.row_group(number).num_rows for number in range(self._file.num_row_groups))
+        self._group_starts = list(accumulate(sizes, initial=0))
         self._open: dict[str, tuple[int, Any, Any]] = {}  # the first entry held, those held, and the batches to come
         for field in self._file.schema_arrow:
             kind, depth = field.type, 0
@@ -27,12 +31,18 @@ class Parquet(Store):
                 self.depths[field.name] = depth
 
     def decode(self, name: str, start: int, stop: int) -> Any:
-        if name not in self._open or start < self._open[name][0]:
-            nothing = pa.chunked_array([], self._file.schema_arrow.field(name).type)
-            self._open[name] = 0, nothing, self._file.iter_batches(4096, columns=[name], use_threads=False)
-        first, held, batches = self._open[name]
+        first, held, batches = self._open.get(name) or self._from_group_of(name, start)
+        if not first <= start <= first + len(held):  # a Dask worker's chunks have gaps between them
+            nearer = self._from_group_of(name, start)
+            first, held, batches = nearer if start < first or nearer[0] > first else (first, held, batches)
         while first + len(held) < stop:
-            held = pa.chunked_array([*held.chunks, next(batches)[0]])
-        self._open[name] = start, held[start - first :], batches
+            passed = min(start - first, len(held))
+            first, held = first + passed, pa.chunked_array([*held[passed:].chunks, next(batches)[0]])
+        self._open[name] = first, held, batches
         found = ak.from_arrow(held[start - first : stop - first].combine_chunks())
         return ak.fill_none(found, [], axis=0) if self.depths[name] else found
+
+    def _from_group_of(self, name: str, entry: int) -> tuple[int, Any, Any]:
+        groups = range(max(bisect_right(self._group_starts, entry) - 1, 0), self._file.num_row_groups)
+        batches = self._file.iter_batches(4096, list(groups), [name], use_threads=False)
+        return self._group_starts[groups.start], pa.chunked_array([], self._file.schema_arrow.field(name).type), batches
