@@ -22,6 +22,8 @@ def describe(folder: Path, trust_code: bool) -> dict[str, Any]:
     try:
         about: dict[str, Any] = read_json(folder / DESCRIPTION)
         check_stamp(about, "model", folder)
+        if any(Path(FEEDERS, name).name != name or name == ".." for name in about.get("scores", [])):
+            raise ValueError("it takes the scores of a model that is not in it")
         foreign = list(_foreign_code(about["blueprint"]))
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise JetloomError(

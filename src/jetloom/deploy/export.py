@@ -53,7 +53,9 @@ def _graph(model: Model) -> Any:
     ports = [*model.signature.inputs, *model.signature.outputs]
     for port, value in zip(ports, [*graph.graph.inputs, *graph.graph.outputs], strict=True):
         value.shape = ir.Shape(port.shape)
-    about = {key: model.about[key] for key in ("name", "table", "working_points", "provenance") if key in model.about}
+    about: dict[str, Any] = {
+        key: model.about[key] for key in ("name", "table", "working_points", "provenance") if key in model.about
+    }
     about |= {"classes": model.blueprint.classes} | asdict(model.signature)
     graph.metadata_props[METADATA_KEY], graph.ir_version = json.dumps(stamp("onnx") | about), IR_VERSION
     return graph

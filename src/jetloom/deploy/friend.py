@@ -45,7 +45,7 @@ class Friend:
         if self._tree is None:
             self._tree = self._file.mktree(TREE, {name: ak.type(values).content for name, values in branches.items()})
         if entries:
-            self._tree.extend(branches)  # type: ignore[attr-defined]
+            self._tree.extend(branches)
 
 
 def _named(columns: Columns) -> Columns:

@@ -121,9 +121,13 @@ class Model:
 
     @staticmethod
     def _block(counts: Array, nodes: Array, jets: Array) -> Block:
-        values = (np.ascontiguousarray(each, np.float32) for each in (nodes, jets))
-        of_jets = np.full(len(jets), -1, np.int32), np.ones(len(jets), np.float32)
-        return Block(offsets_of(counts), *values, *of_jets, *(np.full(len(nodes), -1, kind) for kind in ("i1", "i2")))
+        nodes, jets = np.ascontiguousarray(nodes, np.float32), np.ascontiguousarray(jets, np.float32)
+        label, origin, vertex = (
+            np.full(len(jets), -1, "i4"),
+            np.full(len(nodes), -1, "i1"),
+            np.full(len(nodes), -1, "i2"),
+        )
+        return Block(offsets_of(counts), nodes, jets, label, np.ones(len(jets), np.float32), origin, vertex)
 
     def padded(self, block: Block) -> Tensors:
         """The inputs for a block that has the columns of a batch."""
@@ -135,5 +139,6 @@ class Model:
             tensors["jets"][:, self.places["jets"]] = block.jets
         if "nodes" in tensors:
             tensors["mask"] = mask
-            tensors["nodes"][(*(index[:, None] for index in mask.nonzero()), self.places["nodes"])] = block.nodes
+            jet, place = mask.nonzero()
+            tensors["nodes"][jet[:, None], place[:, None], self.places["nodes"]] = block.nodes
         return tensors

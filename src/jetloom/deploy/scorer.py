@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING
 
@@ -100,7 +101,7 @@ class Scorer:
         yield from (f"unlike the training jets in {finding}" for finding in self._drift.findings())
         if unscored := self.cutflow.notes[_UNSCORED]:
             yield f"{unscored:,} {_UNSCORED}"
-        steps = self.cutflow.steps.get(str(kind_among(self.model.blueprint.columns)), {})
+        steps = self.cutflow.steps.get(str(kind_among(self.model.blueprint.columns)), Counter())
         yield from (
             f"{steps[why]:,} nodes with {why} are left out" for why in (NOT_FINITE, NO_ERRORS) if steps.get(why)
         )
@@ -108,7 +109,9 @@ class Scorer:
 
 def recipe_of(model: Model) -> str:
     if "recipe" not in model.about["table"]:
-        raise JetloomError(f"{model.name} was not trained on jets. Export or serve it, or give Model.run its tensors.")
+        raise JetloomError(
+            f"{model.name} is a model of whole events, which a study must put together. Name it in one, with `from`."
+        )
     return str(model.about["table"]["recipe"])
 
 
