@@ -76,7 +76,8 @@ class Rules:
         job, cores = self._plan.jobs.by_key[stage, key], self._site.limits["_cores"]
         job.call["gpus"] = gpus_wanted(stage, job.call, self._loaded.study.size)
         job.call.update(with_dask(stage, self._dask, cores))
-        self._plan.jobs.call_file(job)
+        if not self._workflow.dryrun:
+            self._plan.jobs.call_file(job)
         return job.call
 
     def current(self) -> list[str]:
@@ -85,7 +86,9 @@ class Rules:
     def inputs(self, stage: str) -> _FromWildcards:
         return _inspected(lambda wildcards: self._call(stage, wildcards)["inputs"])
 
-    def threads(self, stage: str) -> _FromWildcards:
+    def threads(self, stage: str) -> _FromWildcards | int:
+        if stage == "skim" and not self._dask:  # of which there may be many, and a function costs time for each
+            return 1
         return _inspected(lambda wildcards: self._call(stage, wildcards)["threads"])
 
     def outputs(self, stage: str) -> list[str]:
@@ -129,7 +132,7 @@ class Rules:
 
     def group(self, stage: str) -> _FromWildcards:
         """Short jobs share a submission. One that fails takes the others' outputs with it, so long ones do not."""
-        return lambda wildcards: stage if is_short(stage, self._call(stage, wildcards)) else None
+        return _inspected(lambda wildcards: stage if is_short(stage, self._call(stage, wildcards)) else None)
 
     def check_paths(self, executor: str) -> None:
         """Refuse paths that this executor would not pass on to its jobs."""
