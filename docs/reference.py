@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from jetloom.study.tuning import Dimension, Tune
 from pydantic import BaseModel
 
+from jetloom import plugins
 from jetloom.study.claims import Claim
 from jetloom.study.evaluations import Evaluation
 from jetloom.study.models import Decorrelation, Model, Training
@@ -14,6 +14,7 @@ from jetloom.study.samples import Generation, Ntuple, Sample, Simulation
 from jetloom.study.schema import Study
 from jetloom.study.tables import Class, Graphs, Nodes, OtherTable, Split
 from jetloom.study.tagging import TaggedEvents
+from jetloom.study.tuning import Dimension, Tune
 from jetloom.study.variations import Variation
 
 SECTIONS = {
@@ -54,6 +55,15 @@ def page():
         inherited = section.__base__.model_fields if section.__base__ in SECTIONS.values() else {}
         fields = {field.alias or name: field for name, field in section.model_fields.items() if name not in inherited}
         lines += ["", f"## {title}", "", "| key | default | |", "|---|---|---|", *map(row, fields, fields.values())]
+    for key, package in (("graphs.compute", plugins.COMPUTED), ("evaluations.NAME.analyses", plugins.ANALYSES)):
+        lines += ["", f"## `{key}`"]
+        for name in plugins.names(package):
+            module = plugins.load(package, name)
+            metrics = ", ".join(f"`{metric}`" for metric in getattr(module, "METRICS", ()))
+            about = " ".join(module.__doc__.split("\n\n")[0].split()) + (metrics and f" Metrics: {metrics}.")
+            lines += ["", f"### `{name}`", "", about]
+            if fields := module.Options.model_fields:
+                lines += ["", "| option | default | |", "|---|---|---|", *map(row, fields, fields.values())]
     return "\n".join(lines) + "\n"
 
 

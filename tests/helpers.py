@@ -61,3 +61,9 @@ def run_study(study, size="smoke", **overrides):
             validate_call(pkgutil.resolve_name(job.call["function"]))(**job.call["arguments"])
     with (plan.jobs.results / "metrics.csv").open(encoding="utf-8") as stream:
         return list(csv.DictReader(stream))
+
+
+def one_row(rows, **wanted):
+    """The value in the only row of metrics.csv that has these entries."""
+    (row,) = (row for row in rows if all(row[key] == str(value) for key, value in wanted.items()))
+    return float(row["value"])

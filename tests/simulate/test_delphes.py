@@ -98,17 +98,28 @@ def test_les_houches_files_are_showered_to_their_end(detector):
     assert np.sum(skim.read()["HadronConeExclTruthLabelID"] == 5) >= 8
 
 
+def hepmc3_event(number, pions):
+    yield from (f"E {number} 2 5", "U GEV MM", "W 1.0", "P 1 0 2212 0 0 6500 6500 0.938 4")
+    yield from ("V -1 0 [1]", "P 2 -1 521 90 0 0 90.155 5.279 2", "V -2 0 [2] @ 3 0 0 3")
+    yield from (f"P {3 + n} -2 211 {pion} 1" for n, pion in enumerate(pions))
+
+
+def hepmc2_event(number, pions):
+    yield from (f"E {number} 0 0 0 0 0 -1 2 1 0 0 1 1.0", "U GEV MM", "V -1 0 0 0 0 0 1 1 0")
+    yield from ("P 1 2212 0 0 6500 6500 0.938 4 0 0 -1 0", "P 2 521 90 0 0 90.155 5.279 2 0 0 -2 0")
+    yield "V -2 0 3 0 0 3 0 3 0"
+    yield from (f"P {3 + n} 211 {pion} 1 0 0 0 0" for n, pion in enumerate(pions))
+
+
 @needs_delphes
-def test_hepmc_files():
-    lines = ["HepMC::Version 3.02.05", "HepMC::Asciiv3-START_EVENT_LISTING"]
-    for number in range(3):  # a B+ that flies 3 mm and decays to three pions
-        lines += [f"E {number} 2 5", "U GEV MM", "W 1.0", "P 1 0 2212 0 0 6500 6500 0.938 4"]
-        lines += ["V -1 0 [1]", "P 2 -1 521 90 0 0 90.155 5.279 2", "V -2 0 [2] @ 3 0 0 3"]
-        lines += [
-            f"P {3 + n} -2 211 {30 + number} {n - 1} 0.5 {np.hypot(30 + number, np.hypot(n - 1, 0.52))} 0.14 1"
-            for n in range(3)
-        ]
-    Path("events.hepmc").write_text("\n".join([*lines, "HepMC::Asciiv3-END_EVENT_LISTING", ""]))
+@pytest.mark.parametrize(
+    ("version", "listing", "event"), [("3.02.05", "Asciiv3", hepmc3_event), ("2.06.09", "IO_GenEvent", hepmc2_event)]
+)
+def test_hepmc_files(version, listing, event):
+    lines = [f"HepMC::Version {version}", f"HepMC::{listing}-START_EVENT_LISTING"]
+    for px in (30, 31, 32):  # a B+ that flies 3 mm and decays to three pions
+        lines += event(px, [f"{px} {py} 0.5 {np.hypot(px, np.hypot(py, 0.52))} 0.14" for py in (-1, 0, 1)])
+    Path("events.hepmc").write_text("\n".join([*lines, f"HepMC::{listing}-END_EVENT_LISTING", ""]))
     rows = skims(hepmc="events.hepmc", detector="delphes")[0].read()
     assert rows["HadronConeExclTruthLabelID"].tolist() == [5, 5, 5]
     assert set(rows["track_origin"]) == {3}

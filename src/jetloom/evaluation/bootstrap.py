@@ -13,6 +13,7 @@ from jetloom.ragged import Array
 
 _POISSON = np.cumsum([math.exp(-1) / math.factorial(count) for count in range(12)])
 _MOST_KEPT = 100_000_000  # counts, to spare hashing them again
+_AT_ONCE = 16  # replicas in one product
 _FIRST_STREAM = 1000  # the split, and the choice of training events, use lower ones
 
 
@@ -54,7 +55,8 @@ class Jets:
         events, index = self._events
         entries = (self.weight[jet] * values)[counted], (cell[counted], index[jet][counted])
         by_event = sparse.csr_array(entries, shape=(size, len(events)))
-        return np.array([by_event @ self._counts(replica) for replica in replicas])
+        blocks = (replicas[start : start + _AT_ONCE] for start in range(0, len(replicas), _AT_ONCE))
+        return np.concatenate([(by_event @ np.stack([*map(self._counts, own)], axis=1)).T for own in blocks])
 
     def survivors(self, cell: Array, size: int) -> Array:
         """Each cell's effective number of jets, (sum of w)^2 / sum of w^2."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jetloom.evaluation.bootstrap import ratio
+from jetloom.evaluation.bootstrap import Jets, ratio
 from jetloom.evaluation.context import Context
 from jetloom.evaluation.roc import cuts_keeping
 from jetloom.ragged import Array
@@ -17,10 +17,12 @@ def validation_cuts(context: Context, scores: Array, points: list[float], among:
     return cuts_keeping(scores[own], jets.weight[own], np.array(points))
 
 
-def efficiencies_in(context: Context, passed: list[Array], place: Array, n_bins: int) -> tuple[Array, Array]:
-    """The share of test jets that `passed` for each seed, [replicas, seeds, classes, bins], and the effective number
-    of them, [classes, bins]. `place` is each jet's bin, or -1."""
-    jets, shape = context.test.jets, (len(context.classes), n_bins)
+def efficiencies_in(
+    context: Context, passed: list[Array], place: Array, n_bins: int, jets: Jets | None = None
+) -> tuple[Array, Array]:
+    """The share of the `jets` (by default the test's) that `passed` for each seed, [replicas, seeds, classes, bins], and
+    the effective number of them, [classes, bins]. `place` is each jet's bin, or -1."""
+    jets, shape = jets or context.test.jets, (len(context.classes), n_bins)
     cell, size = np.where(place >= 0, jets.label.astype(np.int64) * n_bins + place, -1), shape[0] * n_bins
     total = jets.tally(context.replicas, cell, size)
     shares = [ratio(jets.tally(context.replicas, np.where(own, cell, -1), size), total) for own in passed]

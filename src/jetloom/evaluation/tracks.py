@@ -1,41 +1,45 @@
 """The test jets' tracks with their true and predicted origins and vertices, and how well the vertices are found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import product
+from typing import ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from jetloom.errors import JetloomError
-from jetloom.evaluation.analysis import ForSomeModels, Offer
+from jetloom.evaluation.analysis import AnalysisOptions, Offer
 from jetloom.evaluation.context import Context
 from jetloom.physics.origins import Origin
 from jetloom.ragged import Array, Ragged
+from jetloom.study.base import Texts
 
 ORIGIN_COLUMNS = [f"track_p_{origin.name}" for origin in Origin]
 FOUND_VERTEX = "track_found_vertex"
 _RECALL, _PURITY = 0.65, 0.5
 
 
-class TrackOptions(ForSomeModels):
+class TrackOptions(AnalysisOptions):
+    models: Texts = Field(min_length=1, description="Those to measure, which have the tasks on tracks.")
+    tasks: ClassVar[tuple[str, ...]] = ("origin", "vertex")
+
     def check(self, offer: Offer) -> None:
         super().check(offer)
         offer.expression("track_origin + track_vertex", "track")
-
-    def predicting(self, context: Context, columns: Sequence[str]) -> list[str]:
-        """The chosen models that give these columns."""
-        able = [model for model in self.chosen(context) if set(columns) <= set(context.test.predicted(model)[0].names)]
-        if not able or able != (self.models or able):
-            raise JetloomError(
-                f"This analysis needs models that predict {columns[-1]}, such as gn1. Name such `models`."
-            )
-        return able
+        offer.models(self.models)
+        for model, task in product(self.models, self.tasks):
+            offer.track_task(model, task)
 
 
 def predicted_tracks(context: Context, model: str, with_vertices: bool) -> Iterator[tuple[Array, Ragged]]:
     """For each seed, the probabilities [origins, tracks], and tracks with the likeliest `origin` and their `vertex`."""
-    for table in context.test.predictions(model, [*ORIGIN_COLUMNS, *[FOUND_VERTEX] * with_vertices]):
+    columns = [*ORIGIN_COLUMNS, *[FOUND_VERTEX] * with_vertices]
+    if not set(columns) <= set(context.test.predicted(model)[0].names):
+        raise JetloomError(f"{model!r} does not predict the tracks' origins and vertices. Take it out of the analysis.")
+    for table in context.test.predictions(model, columns):
         probabilities = np.array([table[name] for name in ORIGIN_COLUMNS])
-        columns = {"origin": probabilities.argmax(axis=0)} | ({"vertex": table[FOUND_VERTEX]} if with_vertices else {})
-        yield probabilities, Ragged(table.nodes["track"].offsets, columns)
+        own = {"origin": probabilities.argmax(axis=0)} | ({"vertex": table[FOUND_VERTEX]} if with_vertices else {})
+        yield probabilities, Ragged(table.nodes["track"].offsets, own)
 
 
 def is_heavy(origin: Array) -> Array:

@@ -50,6 +50,7 @@ class Architecture:
     combines: Literal["members", "scores"] | None = None  # the model's key that names what it is made of
     needs_scores: bool = False
     last_layer: bool = True  # it ends in a trained layer of logits
+    track_tasks: tuple[str, ...] = ()  # each has the option TASK_weight
     one_class: bool = False  # it is trained on background alone
     of_events: bool = False  # its table is one of `tagged_events`
 
@@ -74,8 +75,8 @@ ARCHITECTURES = {
     "ip_likelihood": _shipped("ip_likelihood:IPLikelihood", _SIGNIFICANCES, last_layer=False),
     "dl1": _shipped("dl1:DL1", (*_JET, *_VERTICES), geometry=_SIGNIFICANCES, compute="secondary_vertices"),
     "dips": _shipped("dips:DIPS", _DIPS),
-    "gn1": _shipped("gn1:GN1", _GN1),
-    "gn2": _shipped("gn2:GN2", _GN2),
+    "gn1": _shipped("gn1:GN1", _GN1, track_tasks=("origin", "vertex")),
+    "gn2": _shipped("gn2:GN2", _GN2, track_tasks=("origin", "vertex")),
     # Truth tagging.
     "efficiency_map": _shipped("efficiency:EfficiencyMap", _columns("node", "pt eta flavour"), of_events=True),
     "efficiency_gnn": _shipped("efficiency:EfficiencyGNN", _TAGGED, geometry=("eta", "phi", "flavour"), of_events=True),

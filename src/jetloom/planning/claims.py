@@ -15,6 +15,7 @@ def checked_claims(loaded: Loaded, evaluations: dict[str, PlannedEvaluation]) ->
             require_names("evaluation", names, evaluations)
             for evaluation in (evaluations[name] for name in names):
                 require_names("metric", [claim.metric], evaluation.metrics)
+                require_names("background", claim.background or [], evaluation.settings.fractions)
                 models = [*(evaluation.settings.models or []), *evaluation.others]
                 require_names("model", sorted(term for term in terms if number(term) is None), models)
         found[words] = claim.model_copy(update={"evaluation": names})

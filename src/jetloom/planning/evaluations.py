@@ -8,6 +8,7 @@ from typing import Any
 from jetloom import plugins
 from jetloom.errors import JetloomError
 from jetloom.evaluation.metrics import METRICS
+from jetloom.models.registry import ARCHITECTURES
 from jetloom.planning.columns import require_names
 from jetloom.planning.fractions import complete_fractions
 from jetloom.planning.graph import Planner
@@ -50,6 +51,12 @@ class _Offer:
 
     def models(self, names: Iterable[str]) -> None:
         require_names("model", names, self.planned)
+
+    def track_task(self, model: str, task: str) -> None:
+        blueprint = self.planned[model].resolved.blueprint
+        known = [each.track_tasks for each in ARCHITECTURES.values() if each.path == blueprint["architecture"]]
+        if known and not (task in known[0] and blueprint["options"].get(f"{task}_weight", 1)):
+            raise JetloomError(f"{model!r} predicts no track {task}. Name `models` that do, such as a gn1.")
 
     def classes(self, names: Iterable[str]) -> None:
         require_names("class", names, self.table.classes)

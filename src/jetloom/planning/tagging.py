@@ -9,6 +9,7 @@ from jetloom.planning.fractions import complete_fractions
 from jetloom.planning.jobs import Job, Jobs
 from jetloom.planning.tables import PlannedTable
 from jetloom.planning.trainings import PlannedModel
+from jetloom.study.expressions import parse
 from jetloom.study.load import Loaded
 from jetloom.study.recipes import BOOKKEEPING
 from jetloom.table import node_kind
@@ -49,5 +50,6 @@ def plan_tagged_events(
 
     names = [*BOOKKEEPING, "mu", "node_flavour", "node_label", *(f"node_{column}" for column in columns)]
     truth = {f"node_{column}" for column in columns if jets.catalogue.truth_behind([column])}
+    truth |= {f"node_{column}" for column in parse(settings.score or "0").columns}  # it is the answer
     catalogue = Catalogue({column: frozenset([column]) for column in names}, labels=truth)
     return PlannedTable(name, job, catalogue, settings.bins, settings.samples or jets.samples)

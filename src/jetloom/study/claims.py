@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from jetloom.study.base import OneOrMore, Section, Texts
+from jetloom.study.evaluations import WorkingPoint
 
 
 def comparisons(order: str) -> list[tuple[str, str]]:
@@ -41,6 +42,6 @@ class Claim(Section):
     metric: str = Field(description="As in metrics.csv.")
     evaluation: Texts | None = Field(default=None, description="By default, the first.")
     background: Texts | None = Field(default=None, description="By default, each that the metric is given for.")
-    working_point: float | None = Field(default=None, description="By default, each.")
+    working_point: WorkingPoint | None = Field(default=None, description="By default, each.")
     bin: Texts | None = Field(default=None, description="By default, each.")
     published: str = Field(default="", description="The source's figures, shown beside ours.")

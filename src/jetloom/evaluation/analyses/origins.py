@@ -7,13 +7,16 @@ from jetloom.evaluation.bootstrap import ratio
 from jetloom.evaluation.context import Context
 from jetloom.evaluation.metrics import ENOUGH_SURVIVORS, estimate
 from jetloom.evaluation.roc import binned_area
-from jetloom.evaluation.tracks import ORIGIN_COLUMNS, TrackOptions, predicted_tracks
+from jetloom.evaluation.tracks import TrackOptions, predicted_tracks
 from jetloom.physics.origins import Origin
 from jetloom.ragged import Array, Ragged
 
 METRICS = ("origin_auc", "origin_auc_mean", "origin_auc_weighted")
-Options = TrackOptions
 _EDGES = 1 / (1 + np.exp(-np.linspace(-12, 8, 200)))  # of probability, even in the logit; tracks in one bin tie
+
+
+class Options(TrackOptions):
+    tasks = ("origin",)
 
 
 def analyse(context: Context, options: Options) -> Findings:
@@ -21,7 +24,7 @@ def analyse(context: Context, options: Options) -> Findings:
     origin, metrics, matrices = true["origin"].astype(np.int64), [], {}
     present = np.flatnonzero(np.bincount(origin[origin >= 0], minlength=size) >= ENOUGH_SURVIVORS)
     totals = jets.tally(context.replicas, origin, size, of=true.row)[:, None, present]
-    for model in options.predicting(context, ORIGIN_COLUMNS) if len(present) > 1 else ():
+    for model in options.models if len(present) > 1 else ():
         areas, confusion = [], np.zeros(size * size)
         for probabilities, predicted in predicted_tracks(context, model, with_vertices=False):
             areas.append([_area(context, true, code, probabilities[code]) for code in present])

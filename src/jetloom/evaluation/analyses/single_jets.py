@@ -5,7 +5,7 @@ from pydantic import Field
 
 from jetloom.evaluation.analysis import Findings
 from jetloom.evaluation.context import Context
-from jetloom.evaluation.tracks import FOUND_VERTEX, ORIGIN_COLUMNS, TrackOptions, predicted_tracks
+from jetloom.evaluation.tracks import TrackOptions, predicted_tracks
 
 METRICS = ()
 
@@ -16,7 +16,7 @@ class Options(TrackOptions):
 
 def analyse(context: Context, options: Options) -> Findings:
     """The first test jets with 6 to 16 tracks, so they are chosen blind to the prediction."""
-    model = options.predicting(context, [*ORIGIN_COLUMNS, FOUND_VERTEX])[0]
+    model = options.models[0]
     table = context.test.table(["track_origin", "track_vertex", "pt", "label"])
     true, (_, predicted) = table.nodes["track"], next(predicted_tracks(context, model, with_vertices=True))
     fitting = np.flatnonzero((true.counts >= 6) & (true.counts <= 16))

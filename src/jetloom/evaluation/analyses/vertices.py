@@ -6,7 +6,7 @@ from jetloom.evaluation.analysis import Findings
 from jetloom.evaluation.bootstrap import ratio
 from jetloom.evaluation.context import Context
 from jetloom.evaluation.metrics import ENOUGH_SURVIVORS, band, estimate
-from jetloom.evaluation.tracks import FOUND_VERTEX, ORIGIN_COLUMNS, TrackOptions, predicted_tracks, vertex_counts
+from jetloom.evaluation.tracks import TrackOptions, predicted_tracks, vertex_counts
 from jetloom.ragged import Array
 
 METRICS = ("vertex_efficiency", "vertex_purity", "vertex_rate")
@@ -24,7 +24,7 @@ def analyse(context: Context, options: Options) -> Findings:
         sums = jets.tally(context.replicas, cell, len(context.classes) * _BINS, values)
         return sums.reshape(len(sums), -1, _BINS)
 
-    for model in options.predicting(context, [*ORIGIN_COLUMNS, FOUND_VERTEX]):
+    for model in options.models:
         seeds = [tracks for _, tracks in predicted_tracks(context, model, with_vertices=True)]
         for kind in ("inclusive", "exclusive"):
             counts = [vertex_counts(table.nodes["track"], tracks, kind == "inclusive") for tracks in seeds]
