@@ -62,7 +62,12 @@ def plain_vertex_counts(tracks, inclusive):
     true = [own for own in true.values() if len(own) > 1]
     found = [own for own in found.values() if len(own) > 1 and any(tracks[index][2] in (3, 4, 5) for index in own)]
     found = [set().union(*found)] if inclusive and found else found
-    match = [(i, j) for i, a in enumerate(true) for j, b in enumerate(found) if len(a & b) >= max(0.65 * len(a), 0.5 * len(b))]  # fmt: skip
+    match = [
+        (i, j)
+        for i, a in enumerate(true)
+        for j, b in enumerate(found)
+        if len(a & b) >= max(0.65 * len(a), 0.5 * len(b))
+    ]
     return [len(true), len(found), len({i for i, _ in match}), len({j for _, j in match})]
 
 

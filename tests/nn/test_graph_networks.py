@@ -28,7 +28,10 @@ def plain_block(block, nodes, jet, edges):
         first = {
             other: block.first[f"{part}_from_{other}"] for other in inputs if f"{part}_from_{other}" in block.first
         }
-        weights = [torch.cat(layer.weight.chunk(2), 1) if (part, other) == ("edge", "node") else layer.weight for other, layer in first.items()]  # fmt: skip
+        weights = [
+            torch.cat(layer.weight.chunk(2), 1) if (part, other) == ("edge", "node") else layer.weight
+            for other, layer in first.items()
+        ]
         bias = sum(layer.bias.view(-1, len(weights[0])).sum(0) for layer in first.values())
         return block.rest[part](torch.cat(weights, 1) @ torch.cat([inputs[other] for other in first]) + bias)
 

@@ -45,7 +45,7 @@ def test_the_tagger_and_the_efficiencies_learn_from_different_events_and_none_is
 
 
 def test_true_efficiencies_close_and_those_blind_to_the_neighbours_do_not(tmp_path, monkeypatch):
-    generate(tmp_path / "skim.parquet", "tagging", {}, 100_000, 1)
+    generate(tmp_path / "skim.parquet", "tagging", {}, 200_000, 1)
     jets = cache_of(tmp_path / "jets", {"toy": [tmp_path / "skim.parquet"]}, split={"test": 0.8})
     columns = ["pt", "eta", "phi", "mass", "truth_efficiency"]
     settings = TaggedEvents(score="score", signal="b", working_points=0.6, cuts=0)

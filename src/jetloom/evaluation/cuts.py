@@ -20,8 +20,8 @@ def validation_cuts(context: Context, scores: Array, points: list[float], among:
 def efficiencies_in(
     context: Context, passed: list[Array], place: Array, n_bins: int, jets: Jets | None = None
 ) -> tuple[Array, Array]:
-    """The share of the `jets` (by default the test's) that `passed` for each seed, [replicas, seeds, classes, bins], and
-    the effective number of them, [classes, bins]. `place` is each jet's bin, or -1."""
+    """The share of the `jets` (by default the test's) that `passed` for each seed, [replicas, seeds, classes, bins],
+    and the effective number of them, [classes, bins]. `place` is each jet's bin, or -1."""
     jets, shape = jets or context.test.jets, (len(context.classes), n_bins)
     cell, size = np.where(place >= 0, jets.label.astype(np.int64) * n_bins + place, -1), shape[0] * n_bins
     total = jets.tally(context.replicas, cell, size)
