@@ -1,28 +1,38 @@
-"""`jetloom skim` on one core, start-up included, against a plain script.
+"""`jetloom skim` of Delphes files, start-up included: on one core against a plain script, and on two Dask workers.
 
 The files are 10,000 ttbar events under Delphes's stock ATLAS card: JETLOOM_BENCH_FILES, a glob, or else made here if
-DELPHES_HOME is set. JETLOOM_PEER_SKIM names another script, called as `python SCRIPT OUT FILE...`.
+DELPHES_HOME is set. The large file is ten copies of them, joined by the hadd that comes with Delphes.
+JETLOOM_PEER_SKIM names another script, called as `python SCRIPT OUT FILE...`.
 """
 
 import glob
 import os
 import subprocess
 import sys
-import time
+from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.common import WORK, Row, finish, start_job
+from benchmarks.common import WORK, Row, Timing, finish, start_job, timed
 from jetloom import shipped
+from jetloom.files import whole
 from jetloom.graphs.store import Stored
 
 OUT = WORK / "skim.parquet"
 
 
+@dataclass
+class Skimmed(Timing):
+    events: int
+    jets: int
+
+    @property
+    def note(self):
+        return f"{self.events} entries and {self.jets} jets in {super().note}"
+
+
 def delphes_files():
     if pattern := os.environ.get("JETLOOM_BENCH_FILES"):
         return sorted(glob.glob(pattern))  # noqa: PTH207
-    if "DELPHES_HOME" not in os.environ:
-        return []
     task = {"card": Path(os.environ["DELPHES_HOME"], "cards", "delphes_card_ATLAS.tcl").read_text(), "events": 2500}
     task |= {"settings": shipped.find("process", "ttbar").read_text().splitlines(), "pileup": None, "hepmc": None}
     paths = {seed: WORK / f"ttbar_{seed}.root" for seed in range(1, 5)}
@@ -31,35 +41,65 @@ def delphes_files():
     return list(paths.values())
 
 
-def timed(*command):
-    """The best of three wall times, and the peak memory in MB."""
-    seconds, core = [], {min(os.sched_getaffinity(0))}
-    for _ in range(3):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *command], stdout=subprocess.DEVNULL, preexec_fn=lambda: os.sched_setaffinity(0, core)
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{command} failed")
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), usage.ru_maxrss / 1024
+def hadd(sources, out, *flags):
+    program = Path(os.environ["DELPHES_HOME"], "bin", "hadd")
+    subprocess.run([program, "-ff", *flags, out, *sources], check=True, capture_output=True)
 
 
-def ours(files, recipe):
-    seconds, memory = timed("-m", "jetloom", "skim", *files, "--recipe", recipe, "--out", OUT)
-    return Stored(OUT, "skim").metadata["cutflow"]["steps"]["event"]["read"], seconds, f"peak {memory:.0f} MB"
+def joined(name, files):
+    """One file of the trees alone, with an identity of its own."""
+    if not (path := WORK / f"{name}.root").exists():
+        with whole(path) as scratch:
+            hadd(files, scratch)
+    return path
 
 
-def run():
-    if not (files := delphes_files()):
-        print("The skim benchmark needs DELPHES_HOME or JETLOOM_BENCH_FILES: skipped.", file=sys.stderr)
+def ours(files, recipe, *flags, **how):
+    timing = timed("-m", "jetloom", "skim", *files, "--recipe", recipe, "--out", OUT, *flags, **how)
+    steps = Stored(OUT, "skim").metadata["cutflow"]["steps"]
+    return Skimmed(**vars(timing), events=steps["event"]["read"], jets=steps["jet"]["read"])
+
+
+def flavour(files, repeats=3):
+    done = ours(files, "flavour", repeats=repeats)
+    plain = Path(__file__).with_name("plain_skim.py")
+    script = Path(os.environ.get("JETLOOM_PEER_SKIM", plain))
+    peer = timed(script, WORK / "peer.parquet", *files, repeats=repeats)
+    note = f"{done.note}; {script.name}: {peer.note}"
+    case = f"skim delphes flavour, {done.events} events"
+    yield Row(case, done.events / done.seconds, done.events / peer.seconds, "events/s", note)
+
+
+def production(files):
+    """Five files, each of all the events."""
+    yield from flavour([joined(f"ttbar_joined_{number}", files) for number in range(5)], repeats=1)
+
+
+def large_r(files):
+    done = ours(files, "large_r", repeats=2)
+    yield Row("skim delphes large_r", done.events / done.seconds, unit="events/s", note=done.note)
+
+
+def large_file(files):
+    done = ours([joined("ttbar_large", files * 10)], "flavour", repeats=1)
+    yield Row("skim delphes flavour, one large file", done.events / done.seconds, unit="events/s", note=done.note)
+
+
+def dask(files):
+    large = [joined("ttbar_large", files * 10)]
+    plain, expected = ours(large, "large_r", repeats=1), OUT.read_bytes()
+    spread = ours(large, "large_r", repeats=1, cores=2, JETLOOM_DASK='{"cluster": "local", "workers": 2}')
+    assert OUT.read_bytes() == expected
+    note = f"{spread.seconds:.1f} s; one process: {plain.note}"
+    yield Row("skim on 2 Dask workers", spread.events / spread.seconds, plain.events / plain.seconds, "events/s", note)
+
+
+CASES = {case.__name__: case for case in (flavour, production, large_r, large_file, dask)}
+
+
+def run(cases=CASES):
+    if "DELPHES_HOME" not in os.environ:
+        print("The skim benchmark needs DELPHES_HOME: skipped.", file=sys.stderr)
         return
-    events, seconds, memory = ours(files, "flavour")
-    for script in filter(None, [Path(__file__).with_name("plain_skim.py"), os.environ.get("JETLOOM_PEER_SKIM")]):
-        peer, peer_memory = timed(script, WORK / "peer.parquet", *files)
-        note = f"{memory}; {Path(script).name}: {peer_memory:.0f} MB"
-        yield Row("skim delphes flavour", events / seconds, events / peer, "events/s", note)
-    for case, some, recipe in (("flavour, one file", files[:1], "flavour"), ("large_r", files, "large_r")):
-        events, seconds, memory = ours(some, recipe)
-        yield Row(f"skim delphes {case}", events / seconds, unit="events/s", note=memory)
+    for case in cases:
+        yield from CASES[case](delphes_files())
