@@ -1,20 +1,21 @@
-"""What each model of a study is made of: its class, its options and its inputs."""
+"""What each model of a study is made of: its architecture, options, classes and wrappers."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from jetloom import plugins
 from jetloom.errors import JetloomError
 from jetloom.models.registry import Architecture
 from jetloom.planning.architectures import architecture_of, locate, options_of
-from jetloom.planning.columns import Catalogue, require_names
+from jetloom.planning.columns import require_names
 from jetloom.planning.combined import check_bayesian, check_mean, joined_models
 from jetloom.planning.earlier import earlier_blueprint, earlier_classes
+from jetloom.planning.inputs import check_truth, columns_for
 from jetloom.planning.tables import PlannedTable
 from jetloom.planning.tuning import check_search
 from jetloom.study.load import Loaded
 from jetloom.study.models import Model
-from jetloom.table import kind_among, node_kind
 
 # Trained on the classes' own spectra, it shows the most that a tagger could get from the kinematics alone.
 KINEMATICS_ONLY = Model(architecture="mlp", weights="classes", epochs=5, learning_rate=5e-3, device="cpu", threads=1)
@@ -34,53 +35,29 @@ class Resolved:
 
 def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: list[str]) -> Resolved:
     """`fed` are the columns that come from other models."""
-    at, catalogue = loaded.document.at, table.catalogue
     if model.start:
         return _resolve_earlier(name, model, loaded, table, fed)
-    with at("models", name, "architecture"):
-        architecture = architecture_of(model.architecture)
-        module, _, attribute = architecture.path.partition(":")
-        folder, path = locate(module, loaded.folders)
-        options = options_of(path, attribute, architecture.passes_on)
-        _check_setting(architecture, model, table)
-    with at("models", name, "members"):
+    at = partial(loaded.document.at, "models", name)
+    architecture, folder = _architecture(name, model, loaded, table)
+    with at("members"):
         listed = joined_models(name, model, architecture, loaded.study)
-    joined = [resolve(*member, loaded, table, []) for member in listed]
-    if joined:
+    if joined := [resolve(*member, loaded, table, []) for member in listed]:
         architecture = _with_columns_of(architecture, joined)
-    for option in model.options if options is not None else ():
-        with at("models", name, "options", option):
-            require_names("option", [option], options or [])
-    if model.tune:
-        check_search(name, model.tune, options, loaded.document)
+    inputs, geometry, missing = columns_for(model, architecture, table, fed, at)
+    with at("inputs"):
+        check_truth([] if joined else [*inputs, *geometry], model, table)  # members answer for their own
 
-    for key in ("inputs", "extra_inputs", "geometry", "allow_truth"):
-        with at("models", name, key):
-            catalogue.require(getattr(model, key) or [])
-    wanted = list(
-        dict.fromkeys([*(architecture.inputs if model.inputs is None else model.inputs), *model.extra_inputs])
-    )
-    inputs = [column for column in wanted if column in catalogue.sources]
-    with at("models", name, "classes"):
+    with at("classes"):
         members = _members(model, table)
         if architecture.one_class and len(members) > 1:
             raise JetloomError(f"{model.architecture} is trained on background alone. Name it, as in `classes: QCD`.")
-    with at("models", name, "scores"):
+    with at("scores"):
         check_mean(model, architecture, [*inputs, *fed], list(members))
-    with at("models", name, "bayesian"):
+    with at("bayesian"):
         check_bayesian(model, architecture, len(members), table.graphs is not None)
-    with at("models", name, "inputs"):
-        _check_nodes(
-            [*inputs, *fed, *(model.geometry or filter(node_kind, architecture.geometry))],
-            architecture,
-            model,
-            catalogue,
-        )
-        geometry = model.geometry or _geometry(architecture, inputs, catalogue)
-        _check_truth([] if joined else [*inputs, *geometry], model, table)  # members answer for their own
-    with at("models", name, "samples"):
+    with at("samples"):
         require_names("sample", model.samples or [], table.samples)
-    with at("models", name, "decorrelate"):
+    with at("decorrelate"):
         wrappers, watched = _decorrelation(model, table, len(members))
     blueprint = {
         "architecture": architecture.path,
@@ -93,14 +70,29 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
         "members": [member.blueprint for member in joined],
         "bayesian": model.bayesian,
     }
-    missing = [*(column for column in wanted if column not in inputs), *(c for each in joined for c in each.missing)]
-    return Resolved(blueprint, missing, members)
+    return Resolved(blueprint, [*missing, *(column for each in joined for column in each.missing)], members)
+
+
+def _architecture(name: str, model: Model, loaded: Loaded, table: PlannedTable) -> tuple[Architecture, str | None]:
+    """With its options checked, and the study's folder that holds it unless it is installed."""
+    with loaded.document.at("models", name, "architecture"):
+        architecture = architecture_of(model.architecture)
+        module, _, attribute = architecture.path.partition(":")
+        folder, path = locate(module, loaded.folders)
+        options = options_of(path, attribute, architecture.passes_on)
+        _check_setting(architecture, model, table)
+    for option in model.options if options is not None else ():
+        with loaded.document.at("models", name, "options", option):
+            require_names("option", [option], options or [])
+    if model.tune:
+        check_search(name, model.tune, options, loaded.document)
+    return architecture, folder
 
 
 def _resolve_earlier(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: list[str]) -> Resolved:
     with loaded.document.at("models", name, "from"):
         blueprint = earlier_blueprint(name, model, loaded, table, fed)
-        _check_truth(
+        check_truth(
             [column for column in blueprint["inputs"] + blueprint["geometry"] if column not in fed], model, table
         )
         require_names("sample", model.samples or [], table.samples)
@@ -154,44 +146,5 @@ def _decorrelation(model: Model, table: PlannedTable, n_classes: int) -> tuple[d
         return {}, []
     if wanted.method == "disco":
         return {"jetloom.nn.decorrelation:DisCo": {"strength": wanted.strength}}, [wanted.variable]
-    _check_truth([wanted.variable], model, table)  # the shift makes it an input
+    check_truth([wanted.variable], model, table)  # the shift makes it an input
     return {"jetloom.nn.decorrelation:QuantileShift": {"efficiency": wanted.efficiency}}, [wanted.variable]
-
-
-def _geometry(architecture: Architecture, inputs: list[str], catalogue: Catalogue) -> list[str]:
-    if architecture.combines:
-        return list(architecture.geometry)
-    kind = kind_among(inputs)
-    names = [
-        name if node_kind(name) else f"{kind}_{name}"
-        for name in architecture.geometry
-        if (kind or node_kind(name)) and (name != "mass" or f"{kind}_mass" in catalogue.sources)
-    ]
-    if any(name.endswith("_rank") and name not in catalogue.sources for name in names):
-        raise JetloomError("A flat network lines constituents up by `part_rank`. Add `compute: [rank]` to its table.")
-    catalogue.require(names)
-    return names
-
-
-def _check_nodes(inputs: list[str], architecture: Architecture, model: Model, catalogue: Catalogue) -> None:
-    kinds = {node_kind(column) for column in inputs} - {None}
-    if len(kinds) > 1:
-        raise JetloomError("A model takes track_* or part_* inputs, and not both. Remove one kind.")
-    if not inputs or (architecture.needs_nodes and not kinds):
-        raise JetloomError(
-            f"{model.architecture} has no track_* or part_* input here. Use files that store them, or name `inputs` "
-            f"among: {', '.join(name for name in catalogue.sources if not catalogue.truth_behind([name]))}."
-        )
-
-
-def _check_truth(inputs: list[str], model: Model, table: PlannedTable) -> None:
-    catalogue, selection = table.catalogue, table.selection
-    # Which nodes a jet keeps is an input too, to a network and to a sum over them.
-    seen = {node_kind(source) for column in inputs for source in (column, *catalogue.sources[column])}
-    deciding = [column for kind, nodes in selection.nodes.items() if kind in seen for column in nodes.columns]
-    truth = catalogue.truth_behind([*inputs, *deciding])
-    if leaked := [column for column in truth if column not in model.allow_truth]:
-        raise JetloomError(
-            f"The inputs, or the selection of their nodes, depend on {', '.join(leaked)}, which a detector does not "
-            f"measure. Do without, or if it is on purpose add `allow_truth: [{', '.join(leaked)}]` to the model."
-        )

@@ -60,32 +60,13 @@ def plan_model(
     """`feeders` has the model and the prediction job of each of its `scores`."""
     with loaded.document.at("models", name, "scores"):
         feeds = {title: _feed(title, *feeder, table) for title, feeder in feeders.items()}
-    resolved = resolve(
-        name, model, loaded, table, [column for title in feeds for column in feeds[title].columns(title)]
-    )
-    joined = []
+    fed = [column for title, feed in feeds.items() for column in feed.columns(title)]
+    resolved, joined = resolve(name, model, loaded, table, fed), []
     if feeds:
         after = [*table.jobs, *(job for feeder, own in feeders.values() for job in (own, *feeder.table.jobs))]
         joined.append(jobs.add("join", name, {"files": table.files(True), "feeds": feeds}, after))
     scores = {"scores": joined[0].out} if joined else {}
-
-    blueprint, flat = resolved.blueprint, model.decorrelate and model.decorrelate.method == "flat"
-    choice: dict[str, Any] = {
-        "classes": list(resolved.members.values()) if model.classes or model.start else None,
-        "samples": model.samples,
-        "fraction": model.fraction,
-    }
-    choice["flat_in"] = model.decorrelate.variable if model.decorrelate and flat else None
-    arguments: dict[str, Any] = {"cache": table.cache.out, "blueprint": blueprint, "choice": choice} | scores
-    arguments["settings"] = model.model_dump(include=set(Training.model_fields) - {"threads"})
-    modules = [(path.partition(":")[0], None) for path in blueprint["wrappers"]]
-    modules += [
-        (each["architecture"].partition(":")[0], each["import_from"]) for each in (blueprint, *blueprint["members"])
-    ]
-    running: dict[str, Any] = {"modules": modules, "threads": model.threads}
-
-    if len(resolved.members) == 1 and "weights" not in model.model_fields_set:
-        arguments["settings"]["weights"] = "none"  # the common spectrum would bring the other classes into its training
+    running: dict[str, Any] = {"modules": _modules(resolved.blueprint), "threads": model.threads}
 
     def predicting(trainings: list[Job]) -> PlannedModel:
         own = {"files": table.files(feeds_others)} | scores | model.model_dump(include={"device", "memory_gb"})
@@ -95,21 +76,54 @@ def plan_model(
         ]
         return PlannedModel(table, resolved, trainings, predictions)
 
-    seed, after, trials, function = loaded.study.seed * 1000, [table.cache, *joined], [], None
+    if model.start and not model.fine_tune:
+        own = {"name": name, "start": start_folder(model, loaded), "cache": table.cache.out}
+        return predicting([jobs.add("train", name, own, [table.cache], start_files(model, loaded), function=ADOPT)])
+    arguments = _arguments(model, resolved, table) | scores
+    trainings, trials = _trainings(name, model, arguments, [table.cache, *joined], running, loaded, jobs)
+    return replace(predicting(trainings), trials=predicting(trials) if model.tune and model.tune.evaluate else None)
+
+
+def _modules(blueprint: dict[str, Any]) -> list[tuple[str, str | None]]:
+    """Those that building it loads by name, each with its folder."""
+    paths = [(each["architecture"], each["import_from"]) for each in (blueprint, *blueprint["members"])]
+    paths += [(wrapper, None) for wrapper in blueprint["wrappers"]]
+    return [(path.partition(":")[0], folder) for path, folder in paths]
+
+
+def _arguments(model: Model, resolved: Resolved, table: PlannedTable) -> dict[str, Any]:
+    """Those of `train` that its seeds and trials share."""
+    flat = model.decorrelate if model.decorrelate and model.decorrelate.method == "flat" else None
+    choice = model.model_dump(include={"samples", "fraction"}) | {"flat_in": flat and flat.variable}
+    choice["classes"] = list(resolved.members.values()) if model.classes or model.start else None
+    settings = model.model_dump(include=set(Training.model_fields) - {"threads"})
+    if len(resolved.members) == 1 and "weights" not in model.model_fields_set:
+        settings["weights"] = "none"  # the common spectrum would bring the other classes into its training
+    return {"cache": table.cache.out, "blueprint": resolved.blueprint, "choice": choice, "settings": settings}
+
+
+def _trainings(
+    name: str,
+    model: Model,
+    arguments: dict[str, Any],
+    after: list[Job],
+    running: dict[str, Any],
+    loaded: Loaded,
+    jobs: Jobs,
+) -> tuple[list[Job], list[Job]]:
+    """A job for each seed, and one for each trial before them."""
+    seed, trials = loaded.study.seed * 1000, []
+    how: dict[str, Any] = running | {"processes": model.devices}
     if model.tune:
-        trials, function = plan_trials(name, model.tune, seed, arguments, after, jobs, **running), TRAIN_BEST
-        arguments |= {"tune": model.tune, "trials": [job.out for job in trials]}
-    training: dict[str, Any] = running | {"after": [*after, *trials], "processes": model.devices, "function": function}
+        trials = plan_trials(name, model.tune, seed, arguments, after, jobs, **running)
+        arguments, how["function"] = arguments | {"tune": model.tune, "trials": [job.out for job in trials]}, TRAIN_BEST
     if model.start:
-        arguments["start"], training["files"] = start_folder(model, loaded), start_files(model, loaded)
-        if not model.fine_tune:
-            own = {"name": name, "start": arguments["start"], "cache": table.cache.out}
-            return predicting([jobs.add("train", name, own, [table.cache], training["files"], function=ADOPT)])
+        arguments, how["files"] = arguments | {"start": start_folder(model, loaded)}, start_files(model, loaded)
     trainings = [
-        jobs.add("train", title, arguments | {"name": title, "seed": seed + number}, **training)
+        jobs.add("train", title, arguments | {"name": title, "seed": seed + number}, [*after, *trials], **how)
         for number, title in enumerate(run_titles(name, model))
     ]
-    return replace(predicting(trainings), trials=predicting(trials) if model.tune and model.tune.evaluate else None)
+    return trainings, trials
 
 
 def _feed(title: str, feeder: PlannedModel, prediction: Job, table: PlannedTable) -> Feed:
@@ -118,13 +132,9 @@ def _feed(title: str, feeder: PlannedModel, prediction: Job, table: PlannedTable
         raise JetloomError(f"Scores pass from a classifier of jets to a model of jets, unlike those of {title!r}.")
     if feeder.table is table:
         return Feed(prediction.out, classes)
-    same_jets = (theirs.recipe, ours.recipe, ours.jets, ours.radius) == (
-        "track_jets",
-        "large_r",
-        theirs.jets,
-        theirs.radius,
-    )
-    if not same_jets or not set(table.samples) <= set(feeder.table.samples):
+    of_subjets = (theirs.recipe, ours.recipe) == ("track_jets", "large_r")
+    same_jets = (theirs.jets, theirs.radius) == (ours.jets, ours.radius)
+    if not (of_subjets and same_jets and set(table.samples) <= set(feeder.table.samples)):
         raise JetloomError(
             f"{title!r} is of the table {feeder.table.name!r}. Scores come from a model of the same table, or to a "
             "`large_r` table from one of its `track_jets`, with the same `jets`, `radius` and samples."

@@ -50,7 +50,7 @@ def analyse(context: Context, options: Options) -> Findings:
         for model, seeds in efficiencies(context, point).items()
     }
 
-    metrics, histograms = [], {}
+    metrics, histograms = [], dict[str, Any]()
     for variable, values in pairs.variables.items() if len(direct) else ():
         edges = np.histogram_bin_edges(values, _BINS, tuple(np.quantile(values, [0.005, 0.98])))
         cell = pairs.kind * _BINS + np.searchsorted(edges[1:-1], values)

@@ -22,14 +22,14 @@ class Options(TrackOptions):
 def analyse(context: Context, options: Options) -> Findings:
     true, jets, size = context.test.table(["track_origin"]).nodes["track"], context.test.jets, len(Origin)
     origin, metrics, matrices = true["origin"].astype(np.int64), [], {}
-    present = np.flatnonzero(np.bincount(origin[origin >= 0], minlength=size) >= ENOUGH_SURVIVORS)
+    present = np.flatnonzero(np.bincount(origin[origin >= 0], minlength=size) >= ENOUGH_SURVIVORS).tolist()
     totals = jets.tally(context.replicas, origin, size, of=true.row)[:, None, present]
     for model in options.models if len(present) > 1 else ():
         areas, confusion = [], np.zeros(size * size)
         for probabilities, predicted in predicted_tracks(context, model, with_vertices=False):
             areas.append([_area(context, true, code, probabilities[code]) for code in present])
             confusion += jets.tally(range(1), origin * size + predicted["origin"], size * size, of=true.row)[0]
-        auc, matrix = np.moveaxis(areas, 2, 0), confusion.reshape(size, size)[present]
+        auc, matrix = np.array(areas).transpose(2, 0, 1), confusion.reshape(size, size)[present]
         matrices[model] = ratio(matrix, matrix.sum(axis=1, keepdims=True))
         found = [{"metric": "origin_auc_mean"} | estimate(auc.mean(axis=2))]
         found.append({"metric": "origin_auc_weighted"} | estimate((auc * totals).sum(axis=2) / totals.sum(axis=2)))
