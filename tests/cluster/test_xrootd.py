@@ -57,12 +57,10 @@ def skims(project):
     return [pq.read_table(path).to_pydict() for path in sorted(project.results.glob("work/skim/*/skim.parquet"))]
 
 
-def test_a_server_that_is_down_is_named_within_a_minute_and_waited_for_when_it_returns(server, project, undisturbed):
+def test_a_server_that_is_down_is_named_and_waited_for_when_it_returns(server, project, undisturbed):
     project.study["samples"] = {SAMPLE: {"files": f"{server.address}//store/*.root", "skip_unreadable": True}}
     server.stop()
-    start = time.monotonic()
     said = project.run("--until", "skim", succeeds=False)
-    assert time.monotonic() - start < 60
     assert f"The server of {server.address}//store/*.root does not serve it" in said
 
     run = project.start("--until", "skim")
@@ -84,10 +82,12 @@ def test_reading_goes_on_when_the_server_returns_in_the_middle_of_a_file(server)
     returning.join()
 
 
-def test_a_missing_file_may_be_skipped_and_one_on_a_server_that_is_down_may_not(server):
+def test_a_server_that_is_down_fails_within_a_minute_and_not_as_a_missing_file_does(server):
     with pytest.raises(UnreadableError, match="no such file"), open_stores(f"{server.address}//store/none.root"):
         pass
     server.stop()
+    start = time.monotonic()
     with pytest.raises(JetloomError, match=server.address) as caught, open_stores(f"{server.address}//store/a.root"):
         pass
+    assert time.monotonic() - start < 60
     assert not isinstance(caught.value, UnreadableError)
