@@ -8,7 +8,8 @@ from math import ceil
 from typing import Protocol, TypeVar, cast
 
 VARIABLE = "JETLOOM_DASK"
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _held = threading.local()
 
 
