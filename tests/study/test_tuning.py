@@ -8,6 +8,7 @@ import yaml
 from helpers import FLAVOURS, STOCK
 from networks import random_cache
 
+from jetloom import shipped
 from jetloom.errors import JetloomError
 from jetloom.files import read_json
 from jetloom.planning.plan import plan_study
@@ -59,6 +60,12 @@ def test_trials_wait_only_for_those_they_learn_from_and_more_trials_keep_the_old
     more, (retrained, *_) = planned({"search": RATE, "trials": 7, "parallel": 2, "epochs": 3}, devices=2, epochs=20)
     assert [job.key for job in more[:5]] == [job.key for job in trials]
     assert retrained.key != training.key
+
+
+def test_the_manuals_example_plans():
+    example = (shipped.ROOT / "docs/tuning.md").read_text(encoding="utf-8").split("```")[1].removeprefix("yaml")
+    trials, trainings = planned(**yaml.safe_load(example.replace("1e-", "1.0e-"))["models"]["gn1"])
+    assert (len(trials), [job.title for job in trainings[:3]]) == (30, ["net", "net.2", "net.3"])
 
 
 def searched(tune, loss, trials):
