@@ -28,7 +28,7 @@ def keep_data(folder: Path, columns: list[str], sample: Block, train: Stored) ->
 
 def _quantiles(sample: Block, columns: list[str]) -> dict[str, Any]:
     """Of each column, unweighted. They are values that occur, so that a count's are whole numbers."""
-    values = {}
+    values: dict[str, list[float]] = {}
     for table, of_nodes in ((sample.nodes, True), (sample.jets, False)):
         if table.size:
             found = np.quantile(table[:: len(table) // _MOST_VALUES + 1], _LEVELS, axis=0, method="nearest")
