@@ -30,7 +30,7 @@ class Training(Section):
     compile: bool | Literal["auto"] = Field(
         default="auto", description="`auto` compiles when the run is long enough to gain."
     )
-    memory_gb: PositiveFloat = Field(default=4.0, description="The loader streams a cache that does not fit in this.")
+    memory_gb: PositiveFloat = Field(default=2.0, description="The loader streams a cache that does not fit in this.")
     threads: PositiveInt = Field(default=8, description="CPU cores for the job, or as many as --cores allows.")
 
 
