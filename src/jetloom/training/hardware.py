@@ -1,6 +1,5 @@
 """The device, the precision, and whether to compile."""
 
-import ctypes
 import os
 import platform
 import shutil
@@ -8,12 +7,12 @@ import shutil
 import torch
 
 from jetloom.errors import JetloomError
+from jetloom.memory import keep_freed_memory
 from jetloom.study.models import Training
 
 # Compiling takes up to a minute or two, which a run of this many parameters times nodes seen wins back.
 # On a CPU compiled steps are no faster, so there it is never worth it.
 _WORK_TO_REPAY = 5e13
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 
 
 def choose_device(wanted: str) -> torch.device:
@@ -27,21 +26,13 @@ def choose_device(wanted: str) -> torch.device:
             "a CUDA build. To run on CPUs, remove the profile's `with_gpus_` entries, or set `device: cpu`."
         )
     if wanted == "cpu" or not torch.cuda.is_available():
-        _keep_freed_memory()
+        keep_freed_memory()
         return torch.device("cpu")
     index = int(os.environ.get("LOCAL_RANK", 0))
     if index >= torch.cuda.device_count():
         raise JetloomError(f"`devices` is more than the {torch.cuda.device_count()} GPUs that the job has. Lower it.")
     torch.cuda.set_device(index)
     return torch.device("cuda", index)
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the system, and faulting its pages in again can take half of a CPU step."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def uses_bf16(settings: Training, device: torch.device) -> bool:
