@@ -81,8 +81,8 @@ def test_a_local_cluster_keeps_order_reads_little_ahead_and_listens_on_loopback_
     before, items = listening(), iter(range(20))
     with mapping() as spread:
         results = spread(partial(pow, exp=2), items)
-        assert (next(results), next(items)) == (0, 3)
-        assert list(results) == [n**2 for n in range(1, 20) if n != 3]
+        assert (next(results), next(items)) == (0, 5)
+        assert list(results) == [n**2 for n in range(1, 20) if n != 5]
         assert {address.ip for address in listening() - before} == {"127.0.0.1"}
 
 

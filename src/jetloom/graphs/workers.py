@@ -21,12 +21,12 @@ from jetloom.graphs.parallel import VARIABLE, Map
 from jetloom.study.dask import Dask
 
 _LOOPBACK = "127.0.0.1:0"
-_AHEAD = 3  # chunks in hand for each of the workers' threads
+_AHEAD = 5  # chunks in hand for each of the workers' threads
 _POLL = 2.0  # seconds
 _NO_DASHBOARD = {"dashboard": False, "dashboard_address": _LOOPBACK}  # a scheduler serves its metrics all the same
 _COMMON: dict[str, Any] = {"silence_logs": logging.ERROR}
 _LOCAL = _COMMON | {"host": "127.0.0.1", "security": True, "scheduler_kwargs": _NO_DASHBOARD}
-_LOCAL |= {"threads_per_worker": 1, "memory_limit": 0}
+_LOCAL |= {"threads_per_worker": 1, "memory_limit": 0, "preload": ["jetloom.graphs.chunks"]}
 _BATCH = _COMMON | {"cores": 1, "processes": 1, "memory": "2500MB", "log_directory": "dask-logs"}
 _BATCH |= {"scheduler_options": _NO_DASHBOARD}
 _ROLES = ("client", "scheduler", "worker")
@@ -60,12 +60,13 @@ def dask_map(text: str) -> Iterator[Map]:
 @contextmanager
 def _cluster(settings: Dask) -> Iterator[Any]:
     """Whoever reaches a scheduler can run code as its owner, so each takes only certificates made for it alone."""
-    from dask.config import merge
+    from dask import config
     from distributed import LocalCluster
 
     if settings.cluster == "local":
         cores = int(os.environ.get("OMP_NUM_THREADS") or len(os.sched_getaffinity(0)))
-        with LocalCluster(**merge(_LOCAL, {"n_workers": settings.workers or cores}, settings.options)) as cluster:
+        options = config.merge(_LOCAL, {"n_workers": settings.workers or cores}, settings.options)
+        with config.set({"distributed.worker.profile.enabled": False}), LocalCluster(**options) as cluster:
             yield cluster
         return
 
@@ -73,7 +74,7 @@ def _cluster(settings: Dask) -> Iterator[Any]:
 
     kind, own = (SLURMCluster, {}) if settings.cluster == "slurm" else (HTCondorCluster, _HTCONDOR)
     with _certificates() as security:
-        options = merge(_BATCH, own, {"security": security}, settings.options)
+        options = config.merge(_BATCH, own, {"security": security}, settings.options)
         options["worker_extra_args"] = [*_BATCH_WORKER, *options.get("worker_extra_args", [])]
         cluster = kind(**options)
         try:
