@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import awkward as ak
 import numpy as np
@@ -92,9 +93,14 @@ def test_another_kind_of_file_is_refused_unless_overridden(results, tmp_path, ca
     assert "medians" in json.loads(pq.read_metadata(out).metadata[b"jetloom"])["notes"][0]
 
 
-def test_an_input_is_never_overwritten(results, toy_file):
+def test_only_earlier_predictions_are_overwritten(results, toy_file, toy_skim, tmp_path):
     with pytest.raises(JetloomError, match="one of the files"):
         predicted(results / "models" / "gn1", [toy_file], toy_file)
+    for other in (shutil.copy(STOCK, tmp_path), shutil.copy(toy_skim, tmp_path)):
+        with pytest.raises(JetloomError, match="not a file of predictions"):
+            predicted(results / "models" / "gn1", [toy_file], Path(other))
+    for out in 2 * [tmp_path / "again.root", tmp_path / "again.parquet"]:
+        assert len(predicted(results / "models" / "ip3d", [toy_file], out)) > 0
 
 
 def test_an_ntuple_without_truth_is_scored_by_the_models_own_mapping(tmp_path, capsys):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from jetloom.cutflow import Cutflow
-from jetloom.deploy.friend import Friend, befriending
+from jetloom.deploy.friend import TREE, Friend, befriending
 from jetloom.deploy.model import Model
 from jetloom.deploy.predict import KEYS
 from jetloom.deploy.rows import SOUND, every_jet
@@ -19,7 +19,7 @@ from jetloom.errors import JetloomError
 from jetloom.graphs.chunks import finder, radius_of
 from jetloom.graphs.columns import skim_columns
 from jetloom.graphs.parallel import spans
-from jetloom.graphs.store import writing
+from jetloom.graphs.store import Stored, writing
 from jetloom.physics.ancestry import annotate
 from jetloom.readers import FORMATS, open_source
 from jetloom.readers.records import Events, Reading, Source
@@ -40,6 +40,7 @@ class Overrides:
 
 def predict_files(model: Model, files: Sequence[str], out: Path, overrides: Overrides) -> dict[str, Any]:
     """Write Parquet, or a friend tree if `out` ends in .root. Return the counts and notes that it also holds."""
+    _refuse_other_file(out)
     scorers = _checked(model, files, overrides)
     about: dict[str, Any] = {"model": model.name, "classes": model.classes, "working_points": model.working_points}
     about |= {"files": [], "jets": 0, "selected": 0}
@@ -61,6 +62,21 @@ def predict_files(model: Model, files: Sequence[str], out: Path, overrides: Over
                     about["selected"] += int(table["selected"].sum())
         about["notes"] = [note for scorer in dict.fromkeys(scorers.values()) for note in scorer.notes()]
     return about
+
+
+def _refuse_other_file(out: Path) -> None:
+    """With `--out *.root`, the first of a user's data files would be taken for the output."""
+    if not (out.is_file() and out.stat().st_size):
+        return
+    try:
+        if out.suffix.lower() != ".root":
+            Stored(out, "predictions")
+            return
+        with open_stores(str(out)) as stores:
+            if [store.name for store in stores] != [TREE]:
+                raise JetloomError("It has other trees.")
+    except JetloomError as error:
+        raise JetloomError(f"{out} exists, and is not a file of predictions. Give --out another name.") from error
 
 
 def _checked(model: Model, files: Sequence[str], overrides: Overrides) -> dict[str, Scorer]:

@@ -78,12 +78,14 @@ class Preparation:
 
 def _terms(cut: str | None) -> list[str]:
     """
-    >>> _terms("pt > 20 and (abs(eta) < 2 and label == 1)")
+    >>> _terms("pt > 20 and (abs(eta) < 2) & (label == 1)")
     ['pt > 20', 'abs(eta) < 2', 'label == 1']
     """
     if cut is None:
         return []
-    node = ast.parse(cut, mode="eval").body
-    if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
-        return [term for value in node.values for term in _terms(ast.unparse(value))]
+    match ast.parse(cut, mode="eval").body:
+        case ast.BoolOp(op=ast.And(), values=values):
+            return [term for value in values for term in _terms(ast.unparse(value))]
+        case ast.BinOp(op=ast.BitAnd(), left=left, right=right):
+            return [*_terms(ast.unparse(left)), *_terms(ast.unparse(right))]
     return [cut]

@@ -31,7 +31,9 @@ def load(path: Path, device: str, trust_code: bool) -> Runner:
         return Exported(path)
     from jetloom.deploy.model import Model  # torch takes seconds to load
 
-    return Model(path, device, trust_code)
+    model = Model(path, device, trust_code)
+    model.signature  # noqa: B018 (finding it runs the network once, which the first request should not wait for)
+    return model
 
 
 def serve(models: dict[str, Runner], host: str, port: int) -> None:
