@@ -1,7 +1,6 @@
 # Delphes with Pythia 8, for `detector: delphes`.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - delphes=3.5.1
   - pythia8=8.312
