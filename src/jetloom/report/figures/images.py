@@ -15,7 +15,7 @@ _MOST_PANELS, _DECADES = 12, 5
 
 def draw(results: dict[str, Any]) -> Iterator[Picture]:
     data, options = results["data"], results["options"]
-    x, y, value = (text(axis_label(column)) for column in options["geometry"])
+    x, y, value = map(axis_label, options["geometry"])
     frame: dict[str, Any] = {"extent": (-options["half_width"], options["half_width"]) * 2, "axes": (x, y)}
     means = {text(name): image for name, image in data["means"].items()}
     yield Picture("means", _maps(means, f"Mean {value}", **frame), "Each class's mean image, on the test jets.")
