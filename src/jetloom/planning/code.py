@@ -15,6 +15,11 @@ from jetloom.errors import JetloomError
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
 
 
+def _is_installed(path: Path) -> bool:
+    """Also in another environment's folder, as with --system-site-packages or an LCG view on the PYTHONPATH."""
+    return str(path).startswith(_INSTALLED) or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
 @cache
 def _roots(package: str, folder: str | None, here: Path) -> tuple[Path, ...]:
     """The folders that hold a top-level package or module; `folder` is searched first. A job can import from the
@@ -77,7 +82,7 @@ class Code:
             if name in seen or package in sys.stdlib_module_names or package == "__main__":
                 continue
             seen.add(name)
-            if (path := module_file(name, folder)) and (package in own or not str(path).startswith(_INSTALLED)):
+            if (path := module_file(name, folder)) and (package in own or not _is_installed(path)):
                 if path not in self._files:
                     self._files[path] = hashlib.sha256(path.read_bytes()).hexdigest(), set(_imports(name, path))
                 found[name], imported = self._files[path]
