@@ -133,20 +133,20 @@ models:
     classes: QCD
     epochs: &short {smoke: 1, small: 3, paper: 40}
     batch_size: {smoke: 64, small: 128, paper: 1000}
-    seeds: &seeds {smoke: 1, small: 3, paper: 5}
+    seeds: {smoke: 1, small: 3, paper: 5}
   deep_svdd: {<<: *flat, architecture: deep_svdd}
   gat_autoencoder:
     architecture: gat_autoencoder
     classes: QCD
     epochs: *short
-    seeds: *seeds
+    seeds: &seeds {smoke: 1, small: 2, paper: 5}
     tune:
       smoke:
       small: &graph_search
         # `evaluate` shows every trial's AUC, as the model NAME_trials. The best is still that of the lowest QCD loss.
         evaluate: true
         sampler: random
-        trials: {smoke: 2, small: 4, paper: 20}
+        trials: {smoke: 2, small: 3, paper: 20}
         parallel: 20
         epochs: {smoke: 1, small: 2, paper: 10}
         search:
