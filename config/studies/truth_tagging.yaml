@@ -26,13 +26,14 @@ graphs:  # variable-R track jets in R = 1.0 jets
   select: parent_pt > 250 and abs(parent_eta) < 2
   split: {validation: 0.1, test: 0.4}
 
-classes: &flavours
-  b: HadronConeExclTruthLabelID == 5
-  c: HadronConeExclTruthLabelID == 4
-  light: HadronConeExclTruthLabelID not in (4, 5)
+classes:
+  b: &b HadronConeExclTruthLabelID == 5
+  c: &c HadronConeExclTruthLabelID == 4
+  light: &light HadronConeExclTruthLabelID == 0
+  tau: HadronConeExclTruthLabelID == 15  # tagged far more often than light jets, so not to be merged with them
 
 tables:
-  toy_jets: {samples: toy, select: pt > 20, classes: *flavours}
+  toy_jets: {samples: toy, select: pt > 20, classes: {b: *b, c: *c, light: *light}}
 
 tagged_events:
   top_pairs:
@@ -56,7 +57,7 @@ models:
     allow_truth:  # truth tagging is for simulation only
       [node_flavour, node_truth_hadron_pt, node_truth_hadron_eta, node_truth_hadron_phi, node_truth_hadron_mass]
     options: &size {width: {smoke: 16, small: 64, paper: 256}, blocks: {smoke: 1, small: 2, paper: 4}}
-    seeds: {smoke: 1, small: 3, paper: 5}
+    seeds: &seeds {smoke: 1, small: 3, paper: 5}
   toy_map: {architecture: efficiency_map, table: toy_events, allow_truth: node_flavour, options: {pt_low: 20}}
   toy_gnn:
     architecture: efficiency_gnn
@@ -64,7 +65,8 @@ models:
     inputs: [node_pt, node_eta, node_phi, node_flavour]
     allow_truth: node_flavour
     options: *size
-    epochs: {smoke: 2, small: 5, paper: 42}
+    epochs: {smoke: 2, small: 3, paper: 42}
+    seeds: *seeds
 
 evaluations:
   top pairs: {table: top_pairs, analyses: [closure, tag_probabilities, tag_weights]}

@@ -44,6 +44,14 @@ def test_the_tagger_and_the_efficiencies_learn_from_different_events_and_none_is
     assert one_row(rows, model="toy_map", metric="efficiency_ratio", bin="b") == pytest.approx(1, abs=0.06)
 
 
+def test_the_networks_probabilities_add_up_to_each_flavours_training_tags(rows):
+    events, p = (
+        ak.from_parquet(RESULTS / each / "train.parquet") for each in ("tables/toy_events", "predictions/toy_gnn")
+    )
+    sums = (np.bincount(flat(events.node_flavour), flat(own)) for own in (p.node_p_60_0, events.node_label))
+    assert next(sums) == pytest.approx(next(sums), rel=2e-3)
+
+
 def test_true_efficiencies_close_and_those_blind_to_the_neighbours_do_not(tmp_path, monkeypatch):
     generate(tmp_path / "skim.parquet", "tagging", {}, 200_000, 1)
     jets = cache_of(tmp_path / "jets", {"toy": [tmp_path / "skim.parquet"]}, split={"test": 0.8})

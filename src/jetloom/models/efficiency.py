@@ -1,6 +1,7 @@
 """Each jet's probability for each bin of a tagger, for truth tagging. A graph is an event, and its nodes are jets."""
 
 from collections.abc import Iterable
+from itertools import islice
 from math import log10
 
 import torch
@@ -12,6 +13,7 @@ from jetloom.nn.layers import head, mlp, with_jet_features
 from jetloom.nn.segments import gather, segment_sum
 
 MOST_FLAVOURS = 8
+_MOST_BATCHES, _SCALINGS = 5000, 5
 
 
 class _OfJets(Network):
@@ -42,16 +44,19 @@ class _Block(nn.Module):
 class EfficiencyGNN(_OfJets):
     """The network of F. A. Di Bello et al. (arXiv:2004.02665), with dR on the edges and an output for each bin.
 
-    The geometry is each jet's eta, phi and flavour.
+    The geometry is each jet's eta, phi and flavour. After training, each flavour's logits are shifted until its mean
+    probabilities are the training jets' shares: the optimiser's last steps leave a rare bin several percent off.
     """
 
     pairs = "ordered"
+    shifts: Tensor
 
     def __init__(self, node_features: int, jet_features: int, classes: int, width: int = 256, blocks: int = 4) -> None:
         super().__init__()
         raw, width = node_features + jet_features + MOST_FLAVOURS, width + width % 2
         self.blocks = nn.ModuleList(_Block(raw + width * (index > 0), width) for index in range(blocks))
         self.head = head(raw + width, [width, width // 2, 50, classes])
+        self.register_buffer("shifts", torch.zeros(MOST_FLAVOURS, classes))
 
     def forward(self, batch: Batch) -> Outputs:
         eta, phi, flavour = batch.geometry.unbind(dim=1)
@@ -64,7 +69,19 @@ class EfficiencyGNN(_OfJets):
         nodes = raw = torch.cat([with_jet_features(batch), one_hot.to(eta.dtype)], dim=1)
         for block in self.blocks:
             nodes = torch.cat([block(nodes, edges, batch), raw], dim=1)
-        return {"node": self.head(nodes)}
+        return {"node": self.head(nodes) + gather(self.shifts, flavour.long().clamp(0, MOST_FLAVOURS - 1))}
+
+    def fill(self, batches: Iterable[Batch]) -> None:
+        seen = []
+        for batch in islice(batches, _MOST_BATCHES):
+            own = self(batch)["node"], batch.geometry[:, 2].long(), batch.origin.long()
+            seen.append([values[batch.node_mask] for values in own])
+        logits, flavour, label = map(torch.cat, zip(*seen, strict=True))
+        tagged = segment_sum(functional.one_hot(label, logits.shape[1]).float(), flavour, MOST_FLAVOURS)
+        for _ in range(_SCALINGS):  # half a jet on each side keeps an empty bin finite
+            step = ((tagged + 0.5) / (segment_sum(logits.softmax(dim=1), flavour, MOST_FLAVOURS) + 0.5)).log()
+            logits = logits + step[flavour]
+            self.shifts += step
 
 
 class EfficiencyMap(_OfJets):

@@ -53,7 +53,7 @@ def _panel(top: Any, bottom: Any, found: dict[str, Any], index: int) -> None:
         x = centres + 0.15 * np.diff(edges) * (number - (len(found["models"]) - 1) / 2)
         bottom.errorbar(x, seen / shown, error / shown, fmt="o", markersize=3, linewidth=1.2, color=colour(number))
     top.errorbar(centres, seen / scale, error / scale, fmt="o", color="black", markersize=4, label="direct tagging")
-    top.set(ylim=(0, 1.3 * top.get_ylim()[1]), ylabel="Share", xlim=edges[[0, -1]])
+    top.set(ylim=(0, 1.45 * top.get_ylim()[1]), ylabel="Share", xlim=edges[[0, -1]])
     top.yaxis.set_major_locator(MaxNLocator(4, prune="lower"))
     bottom.axhline(1, color="grey", linewidth=1)
     reach = np.clip(np.nan_to_num(np.abs(np.subtract(bottom.get_ylim(), 1)).max(), nan=1), 0.2, 1)
