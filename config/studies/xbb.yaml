@@ -82,7 +82,6 @@ models:
   interaction: &interaction
     architecture: interaction
     options: {width: {smoke: 8, small: 16, paper: 64}}
-    epochs: {smoke: 1, small: 5, paper: 50}
     learning_rate: {smoke: 5e-3, small: 5e-3, paper: 1e-3}
   interaction_globals: {<<: *interaction, extra_inputs: &globals [C2, D2, e3, Tau21, Tau32_wta, Split12, Split23]}
   interaction_calo: {<<: *interaction, inputs: [part_pt, part_deta, part_dphi, part_mass]}

@@ -29,6 +29,11 @@ def test_the_classes_have_their_shares_and_qcd_comes_from_dijets(rows):
     shares = np.bincount(flat(jets.label), flat(jets.train_weight))
     assert shares / shares.sum() == pytest.approx([0.47, 0.06, 0.47])
     assert flat(jets["sample"] == 3).tolist() == flat(jets.label > 0).tolist()
+    other = jets[jets.label == 2]
+    thinned = flat(other.weight) > 2 * ak.min(jets.weight[jets.label > 0])
+    assert np.median(flat(other.train_weight)[thinned]) / np.median(
+        flat(other.train_weight)[~thinned]
+    ) == pytest.approx(4, rel=0.3)
     assert ak.min(jets.pt) > 500
 
 

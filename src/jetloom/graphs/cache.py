@@ -38,6 +38,7 @@ class Skimmed:
     cross_section: float | None = None
     split: str | None = None
     distortion: Distortion | None = None
+    enriched: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def build_cache(
     `skimming` has the skims' `recipe`, `reading` and `radius`, for the footer. With `test_only` the others are empty.
     """
     sorters = {
-        name: Sorter(name, sample.split, sample.distortion, columns, classifier, reweight)
+        name: Sorter(name, sample.split, sample.distortion, columns, classifier, reweight, sample.enriched)
         for name, sample in samples.items()
     }
     with mapping() as spread, spooling(out.parent) as training, ExitStack() as stack:
@@ -98,7 +99,8 @@ def _rows(
     """A row group's jets for each split."""
     skim, cutflow = sorter.open(group[0]), Cutflow()
     table = sorter.classify(skim.read(sorter.available(skim), [group[1]]), sorter.classifier, cutflow)
-    train_weight = weighting.weights[table["label"], weighting.binning.index(sorter.spectra(table))].astype(np.float32)
+    train_weight = weighting.weights[table["label"], weighting.binning.index(sorter.spectra(table))]
+    train_weight = (train_weight * sorter.stands_for(table)).astype(np.float32)
     side = table.scalars.pop("split")
     cutflow.note(
         "training jets of weight zero, in a reweighting bin that some class does not reach",
@@ -131,14 +133,14 @@ def _refuse_empty(classes: list[str], counts: Any, surveys: dict[str, Survey]) -
 def _reweighting(
     surveys: dict[str, Survey], training: Spool, classifier: Classifier, reweight: list[str]
 ) -> _Weighting:
-    """`training` holds the training jets' labels, above their spectra."""
+    """`training` holds the training jets' labels, how many each stands for, and their spectra."""
     jets, n_classes = np.sum([found.counts for found in surveys.values()], axis=0), len(classifier.classes)
     _refuse_empty(list(classifier.classes), jets, surveys)
     step = training.size // _JETS_FOR_EDGES + 1
-    binning = Binning.of(np.hstack([block[1:, ::step].copy() for block in training]), jets[TRAIN].min())
-    counts = np.zeros((n_classes, binning.size), np.int64)
+    binning = Binning.of(np.hstack([block[2:, ::step].copy() for block in training]), jets[TRAIN].min())
+    counts = np.zeros((n_classes, binning.size))
     for block in training:
-        np.add.at(counts, (block[0].astype(int), binning.index(block[1:])), 1)
+        np.add.at(counts, (block[0].astype(int), binning.index(block[2:])), block[1])
     weights = equalising_weights(counts)
     if not weights.any():
         raise JetloomError(

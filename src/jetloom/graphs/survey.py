@@ -39,6 +39,7 @@ class Sorter:
     columns: list[str]
     classifier: Classifier
     reweight: list[str]
+    enriched: bool = False
     job: uuid.UUID = field(default_factory=uuid.uuid4)
 
     def open(self, path: Path) -> Stored:
@@ -57,6 +58,10 @@ class Sorter:
     def classify(self, table: Table, classifier: Classifier, cutflow: Cutflow) -> Table:
         table = distort(table, self.distortion, cutflow) if self.distortion else table
         return classifier(table, self.sample, self.split, cutflow)
+
+    def stands_for(self, table: Table) -> Array:
+        """How many jets each is in training: one, unless it was kept in place of several."""
+        return np.abs(table["weight"]) if self.enriched else np.ones(table.n_rows)
 
     def spectra(self, table: Table) -> Array:
         """[axes, jets]"""
@@ -78,7 +83,7 @@ class _Seen:
     """Of one row group. An entry's key is a hash of its file and its number."""
 
     counts: Array
-    training: Array  # [1 + axes, jets]: the label, and the spectra
+    training: Array  # [2 + axes, jets]: the label, how many each stands for, and the spectra
     entries: Array  # [3, entries]: the key, the event's identity, and the file's ID
     kept: Array  # the keys of the entries that have a jet left
 
@@ -121,7 +126,7 @@ def _look_at(sorter: Sorter, group: Group) -> _Seen:
     skim = sorter.open(group[0])
     available = sorter.available(skim)
     lean, deciding = sorter.classifier.deciding(available, sorter.reweight)
-    jets = skim.read([*(available if sorter.distortion else deciding), "file_id", "pt", "eta"], [group[1]])
+    jets = skim.read([*(available if sorter.distortion else deciding), "file_id", "pt", "eta", "weight"], [group[1]])
     first, keys = _entries(jets)
     # Event numbers recur among an event's jets and between productions, so with them, an entry is a copy only if its
     # first jet is the same too.
@@ -132,7 +137,8 @@ def _look_at(sorter: Sorter, group: Group) -> _Seen:
     table = sorter.classify(jets, lean, Cutflow())
     shape = len(SPLITS), len(lean.classes)
     counts = np.bincount(table["split"].astype(int) * shape[1] + table["label"], minlength=shape[0] * shape[1])
-    training = np.vstack([table["label"], sorter.spectra(table)], dtype=np.float32)[:, table["split"] == TRAIN]
+    training = np.vstack([table["label"], sorter.stands_for(table), sorter.spectra(table)], dtype=np.float32)
+    training = training[:, table["split"] == TRAIN]
     return _Seen(counts.reshape(shape), training, entries, _entries(table)[1])
 
 

@@ -52,5 +52,5 @@ def equalising_weights(counts: Array) -> Array:
     target[filled] = 1 / (counts.sum(axis=1, keepdims=True) / counts[:, filled]).sum(axis=0)
     if not filled.any():
         return np.zeros(counts.shape)
-    weights: Array = target / target.sum() * counts.sum() / len(counts) / np.maximum(counts, 1)
+    weights: Array = target / target.sum() * counts.sum() / len(counts) / np.where(counts > 0, counts, 1)
     return weights

@@ -92,6 +92,7 @@ class _Builder:
         described = {
             name: {"skims": [job.out for job in skims[name].jobs]}
             | sample.model_dump(include={"cross_section", "split"})
+            | {"enriched": bool(sample.simulate and sample.simulate.enrich_bb)}
             | each
             for name, sample in samples.items()
         }
