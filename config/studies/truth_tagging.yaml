@@ -81,5 +81,7 @@ claims:
     {evaluation: top pairs, metric: non_closure, bin: small dR, order: gnn < map, published: Shown in dR}
   The network closes within 10% there:
     {evaluation: top pairs, metric: closure_ratio, bin: small dR, order: 0.9 < gnn < 1.1}
+  On the toy, the network is nearer to direct tagging than the map, at small dR:
+    {evaluation: toy, metric: non_closure, bin: small dR, order: toy_gnn < toy_map}
   On the toy, the network recovers each flavour's true efficiency within 10%:
     {evaluation: toy, metric: efficiency_error, order: toy_gnn < 0.1}

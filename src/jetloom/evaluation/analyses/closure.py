@@ -129,7 +129,7 @@ def _yields(
         tally = _Tally(context, pairs.event, np.where(inside, 0, -1), (1,))
         closure, few = ratio(tally(seeds), tally([direct]))[..., 0], direct[inside].sum() < ENOUGH_SURVIVORS
         yield {"metric": "closure_ratio", "bin": name} | estimate(closure, few)
-        yield {"metric": "non_closure", "bin": name} | estimate((closure - 1) * np.sign(closure[0] - 1), few)
+        yield {"metric": "non_closure", "bin": name} | estimate(np.abs(closure - 1), few)
     tally, weight = _Tally(context, pairs.event, pairs.kind, (len(kinds),)), context.test.jets.weight[pairs.event]
     # The effective sample of the weighted pairs over that which direct tagging would expect: sum w^2 p / sum (w p)^2.
     gains = ratio(tally([weight * own for own in seeds]), tally([weight * own**2 for own in seeds]))
