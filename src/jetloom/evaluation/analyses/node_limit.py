@@ -49,7 +49,8 @@ def analyse(context: Context, options: Options) -> Findings:
                 metrics.append(at | estimate(shares[:, None]))
 
     signal = events.label == context.signal
-    edges = np.histogram_bin_edges(dijet[:, signal], _BINS)
+    highest = np.quantile(dijet[0, signal], 0.99) if signal.any() else 1.0
+    edges = np.linspace(0, 1.3 * highest, _BINS + 1)
     spectra: list[Any] = [np.histogram(mass, edges, weights=events.weight[signal])[0] for mass in dijet[:, signal]]
     return Findings(metrics, {"limits": limits, "edges": edges, "spectra": ratio(np.array(spectra), spectra[0].sum())})
 

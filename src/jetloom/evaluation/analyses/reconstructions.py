@@ -4,25 +4,17 @@ import re
 from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from jetloom.errors import JetloomError
-from jetloom.evaluation.analysis import AnalysisOptions, Findings, Offer
+from jetloom.evaluation.analyses import permutation
+from jetloom.evaluation.analysis import Findings
 from jetloom.evaluation.context import Context
 from jetloom.ragged import Array
-from jetloom.study.base import Texts
 from jetloom.table import node_kind
 
 METRICS = ()
+Options = permutation.Options
 _BINS, _LEAST_JETS, _PARTS = 12, 5, 4
-
-
-class Options(AnalysisOptions):
-    models: Texts = Field(min_length=1, max_length=12)
-
-    def check(self, offer: Offer) -> None:
-        super().check(offer)
-        offer.models(self.models)
 
 
 def analyse(context: Context, options: Options) -> Findings:

@@ -31,7 +31,7 @@ def draw(results: dict[str, Any]) -> Iterator[Picture]:
     for index, (limit, counts) in enumerate(zip(data["limits"], limited, strict=True)):
         spectrum.stairs(counts, data["edges"], color=colour(index), linewidth=1.3, label=f"first {limit}")
     spectrum.set(xlabel=f"Dijet mass of {text(results['settings']['signal'])} [GeV]", ylabel="Fraction of events")
-    spectrum.legend(loc="upper left", fontsize=10)
+    spectrum.legend(loc="upper right", fontsize=10)
     yield Picture(
         "shares",
         figure,
