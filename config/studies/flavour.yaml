@@ -38,7 +38,7 @@ variations:  # of the test jets, for the frozen models
   jet energy +5%: {jet_energy_scale: 1.05}
   tracks -5%: {track_efficiency: 0.95}
   impact parameters +20%: {impact_parameter_resolution: 1.2}
-  softer shower:
+  softer shower:  # more radiation, so softer particles
     samples:
       ttbar:
         simulate:
