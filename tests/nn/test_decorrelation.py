@@ -1,11 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
+from networks import packed, random_jets
 from scipy.spatial.distance import jensenshannon
 
 from jetloom.deploy.predict import probabilities
 from jetloom.graphs.store import Stored, writing
-from jetloom.nn.decorrelation import distance_correlation
+from jetloom.models.stored import StoredScore
+from jetloom.nn.decorrelation import QuantileShift, distance_correlation
+from jetloom.nn.tagger import Tagger
 from jetloom.study.models import Training
 from jetloom.table import Table
 from jetloom.training.blocks import Blocks
@@ -89,3 +94,15 @@ def test_flat_weights_make_each_class_flat_and_keep_its_total(cache):
         totals = np.histogram(own["mass"], 5, (25, 240), weights=own["train_weight"])[0]
         assert totals / totals.mean() == pytest.approx(1, abs=0.1)
         assert own["train_weight"].mean() == pytest.approx(1)
+
+
+@torch.no_grad()
+def test_backgrounds_that_are_each_unsculpted_are_not_shifted_though_their_mixture_changes_with_mass():
+    rng, block = np.random.default_rng(0), random_jets([0] * 30000, 0, 2)
+    mass = np.where(block.label == 1, rng.beta(2, 1, 30000), rng.beta(1, 2, 30000))
+    score = rng.normal(np.array([2.0, 1.0, -2.0])[block.label])
+    tagger = Tagger(QuantileShift(StoredScore(0, 1, 3), 3, 0.5), 0, 1)
+    block = replace(block, jets=np.stack([np.sinh(score), mass], axis=1).astype("f4"))
+    tagger.network.fill([tagger.prepared(each.batch) for each in packed(block, "none", batch_size=5000)])
+    knots, shifts = tagger.network.knots.numpy(), tagger.network.shifts.numpy()
+    assert shifts[knots < 0.5].mean() == pytest.approx(shifts[knots > 0.5].mean(), abs=0.1)

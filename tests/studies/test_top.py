@@ -19,7 +19,8 @@ from jetloom.report import plots
 from jetloom.study.load import load_study
 
 STUDY = shipped.find("study", "top")
-pytestmark = pytest.mark.filterwarnings("ignore:serializing objects with pickle")  # pandas writes the files so
+# pandas writes the files with pickle.
+pytestmark = [pytest.mark.filterwarnings("ignore:serializing objects with pickle"), pytest.mark.xdist_group("top")]
 
 
 def reference_file(path, size, ttv):

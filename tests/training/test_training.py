@@ -80,7 +80,7 @@ def test_early_stopping_keeps_the_best_epoch_and_logs_each(toy_cache, tmp_path, 
     [
         ("networks:Diverging", "loss became nan.*learning_rate"),
         ("networks:PerNode", "one row of logits"),
-        ("mlp", "no track_"),
+        ("stored", "one score of the jet"),
     ],
 )
 def test_faults_stop_with_a_message_and_no_model(architecture, message, toy_cache, tmp_path):

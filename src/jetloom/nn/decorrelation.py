@@ -103,7 +103,7 @@ class QuantileShift(Wrapper):
         self.shifts.zero_()
         score, variable, label, weight = self._scored(batches)
         cut = _quantile(score[label == 0], 1 - self._efficiency, weight[label == 0])
-        score, variable, weight = (values[label > 0] for values in (score, variable, weight))
+        score, variable, label, weight = (values[label > 0] for values in (score, variable, label, weight))
         if (count := min(int((score >= cut).sum()) // _SURVIVORS_PER_KNOT, _MOST_KNOTS)) < 2:
             # Too few pass to show a trend there, so it is taken where enough do.
             count, cut = 2, np.sort(score)[-min(2 * _SURVIVORS_PER_KNOT, len(score) // 2 + 1)]
@@ -112,6 +112,10 @@ class QuantileShift(Wrapper):
         density = weight / weight.sum() + (score >= cut) * weight / (passing * weight.sum())
         edges = np.unique([_quantile(variable, place / count, density) for place in range(1, count)])
         cell = np.searchsorted(edges, variable)
+        # Each cell gets the same mixture of backgrounds. If the one that passes most were commoner at high values, the
+        # sum could be made flat only by sculpting each.
+        group = np.unique([cell, label], axis=1, return_inverse=True)[1]
+        weight = weight * np.bincount(label.astype(int), weight)[label.astype(int)] / np.bincount(group, weight)[group]
         cells = [cell == index for index in np.unique(cell)]
         found = [(np.median(variable[own]), _quantile(score[own], 1 - passing, weight[own]) - cut) for own in cells]
         knots, shifts = np.pad(found, [(0, _MOST_KNOTS - len(found)), (0, 0)], mode="edge").T
