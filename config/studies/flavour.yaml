@@ -39,16 +39,8 @@ variations:  # of the test jets, for the frozen models
   tracks -5%: {track_efficiency: 0.95}
   impact parameters +20%: {impact_parameter_resolution: 1.2}
   softer shower:  # more radiation, so softer particles
-    samples:
-      ttbar:
-        simulate:
-          process: ttbar
-          events: {smoke: 200, small: 6000, paper: 600000}
-          events_per_job: *per_job
-          settings:
-            smoke: &shower ["PartonLevel:MPI = off", "TimeShower:alphaSvalue = 0.15"]
-            small: *shower
-            paper: ["TimeShower:alphaSvalue = 0.15"]
+    settings: TimeShower:alphaSvalue = 0.15
+    events: {smoke: 200, small: 6000, paper: 600000}
 
 training:  # for every model that does not set its own
   epochs: {smoke: 1, small: 5, paper: 100}

@@ -57,7 +57,7 @@ def test_the_published_cuts_give_the_efficiencies_in_each_bin(rows):
     )
 
 
-def test_a_variation_is_scored_at_the_nominal_cut_and_only_where_it_varies_something(rows):
+def test_a_variation_is_scored_at_the_nominal_cut(rows):
     jets, _, score = top_pairs("dl1")
     nominal, cut = np.mean(score[flat(jets.label) == 0] >= cut_of("dl1")), cut_of("dl1")
     (path,) = RESULTS.glob("work/cache/jets_tracks_5-*/test.parquet")
@@ -67,7 +67,7 @@ def test_a_variation_is_scored_at_the_nominal_cut_and_only_where_it_varies_somet
     about = {"evaluation": "ttbar", "model": "dl1", "metric": "varied_efficiency", "working_point": 0.7}
     assert one_row(rows, bin="tracks -5%", **about) == pytest.approx(efficiency / nominal)
     assert efficiency < nominal
-    assert {row["evaluation"] for row in rows if row["bin"] == "softer shower"} == {"ttbar", "c-tagging"}
+    assert one_row(rows, bin="softer shower", **about) == pytest.approx(1, abs=0.2)
 
 
 def test_tracks_have_their_own_predictions(rows):

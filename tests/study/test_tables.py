@@ -1,6 +1,7 @@
 """Mistakes in further tables, variations, analyses and claims are named before any job; changes rerun little."""
 
 import pytest
+from helpers import STOCK
 
 from jetloom import shipped
 from jetloom.errors import JetloomError
@@ -84,3 +85,16 @@ def test_a_change_reruns_only_what_follows_from_it(study, path, value, stages, t
 @pytest.mark.parametrize("study", ["flavour", "truth_tagging", "xbb"])
 def test_the_larger_sizes_plan(study, size):
     assert len(planned(study, size=size).jobs.by_key) >= len(planned(study).jobs.by_key)
+
+
+def test_a_shower_variation_uses_each_samples_own_detector_and_leaves_files_alone():
+    samples = {"ttbar": {"simulate": None, "files": str(STOCK)}, "zprime": {"simulate": {"detector": "delphes"}}}
+    jobs = planned("flavour", samples=samples).jobs.by_key.values()
+    made = {job.title: job for job in jobs if job.stage in ("simulate", "delphes")}
+    assert {title: job.stage for title, job in made.items()} == {
+        "zprime 1": "delphes",
+        "zprime softer shower 1": "delphes",
+    }
+    nominal, varied = (job.call["arguments"] for job in sorted(made.values(), key=lambda job: job.title))
+    assert varied["settings"] == [*nominal["settings"], "TimeShower:alphaSvalue = 0.15"]
+    assert varied["seed"] != nominal["seed"]

@@ -66,7 +66,8 @@ def plan_table(name: str, loaded: Loaded, jobs: Jobs) -> PlannedTable:
         with at("variations", title):
             require_names("sample", variation.samples, study.samples)
             catalogue.require(distort.needs(variation))
-        variations[title] = builder.varied(f"{name} {title}", variation, ("variations", title))
+        if variation.distortion or variation.replacing(samples, study.graphs.split.test):
+            variations[title] = builder.varied(f"{name} {title}", variation, ("variations", title))
     cache = builder.cache(name, samples, skims, {}, {"skimming": next(iter(skims.values())).skimming})
     return PlannedTable(name, cache, catalogue, list(classes), list(samples), graphs, selection, variations)
 
@@ -102,8 +103,8 @@ class _Builder:
 
     def varied(self, title: str, variation: Variation, key: Key) -> Job:
         samples, skims = dict(self.samples), dict(self.skims)
-        for name in self.samples.keys() & variation.samples.keys():
-            sample, nominal = variation.samples[name], self.samples[name]
+        for name, sample in variation.replacing(self.samples, self.loaded.study.graphs.split.test).items():
+            nominal = self.samples[name]
             # New events can all be test events; any that may be the nominal ones keep their sides.
             made = sample.simulate
             fresh = made and made.seed is None and not (made.lhe or made.hepmc) and nominal.split in (None, "test")
