@@ -100,7 +100,7 @@ def survey(sorter: Sorter, skims: list[Path], training: Spool, folder: Path, spr
             training.append(seen.training)
             # An entry's jets may straddle two groups.
             identities.append(seen.entries[1:, seen.entries[0] != last_entry])
-            with_jets += np.count_nonzero(seen.kept != last_kept)
+            with_jets += int(np.count_nonzero(seen.kept != last_kept))
             last_entry = seen.entries[0, -1] if seen.entries.size else last_entry
             last_kept = seen.kept[-1] if seen.kept.size else last_kept
         if not found.files:

@@ -137,7 +137,7 @@ def _chain(lines: Array, momenta: Array, members: Array, axis: Array, out: Array
             for i in alive[:at]:
                 chi2 = (place[i] - place[j]) ** 2 / (1 / weight[i] + 1 / weight[j])
                 if chi2 < best:
-                    best, one, other = chi2, i, j
+                    best, one, other = chi2, int(i), int(j)
         if not other:
             break
         place[one] = (place[one] * weight[one] + place[other] * weight[other]) / (weight[one] + weight[other])

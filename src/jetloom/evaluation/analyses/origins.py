@@ -29,7 +29,8 @@ def analyse(context: Context, options: Options) -> Findings:
         for probabilities, predicted in predicted_tracks(context, model, with_vertices=False):
             areas.append([_area(context, true, code, probabilities[code]) for code in present])
             confusion += jets.tally(range(1), origin * size + predicted["origin"], size * size, of=true.row)[0]
-        auc, matrix = np.array(areas).transpose(2, 0, 1), confusion.reshape(size, size)[present]
+        auc: Array = np.array(areas).transpose(2, 0, 1)
+        matrix = confusion.reshape(size, size)[present]
         matrices[model] = ratio(matrix, matrix.sum(axis=1, keepdims=True))
         found = [{"metric": "origin_auc_mean"} | estimate(auc.mean(axis=2))]
         found.append({"metric": "origin_auc_weighted"} | estimate((auc * totals).sum(axis=2) / totals.sum(axis=2)))
