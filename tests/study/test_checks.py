@@ -58,6 +58,8 @@ def jobs(plan, stage):
         ("select: pt > 20", "recipe: flavor", r"line 4: .*'flavour'"),
         ("1e-3", "-1", r"line 11: .*greater than 0"),
         ("learning_rate: 1e-3", "options: {layer: 2}", r"line 11: .*option 'layer'.*'layers'"),
+        ("learning_rate: 1e-3", "options: {layers: 2.5}", r"line 11: models.net.options.layers: .*integer.*2.5"),
+        ("gn1", "dips\n    options: {phi: [8, wide]}", r"line 11: models.net.options.phi.1: .*integer.*'wide'"),
         ("learning_rate: 1e-3", "inputs: [track_n_pixel_hits]", r"line 11: .*column 'track_n_pixel_hits'"),
         ("learning_rate: 1e-3", "extra_inputs: track_origin", r"depend on track_origin.*allow_truth"),
         ("learning_rate: 1e-3", "extra_inputs: part_pt", r"not both"),
@@ -75,11 +77,20 @@ def jobs(plan, stage):
         ("models:", "evaluations: {all: {working_points: [70]}}\nmodels:", r"write 0.7"),
         ("models:", "a: &a [*a]\nmodels:", r"looping alias"),
     ],
-    ids=range(27),
+    ids=range(29),
 )
 def test_mistakes(old, new, message):
     with pytest.raises(JetloomError, match=message):
         planned(STUDY.replace(old, new))
+
+
+def test_options_in_quotes_keep_their_meaning():
+    options = "    options: {layers: '2', vertex_weight: '0'}\n"
+    quoted, plain = (jobs(planned(STUDY + text), "train")[0] for text in (options, options.replace("'", "")))
+    assert quoted.key == plain.key
+    study = STUDY.replace("gn1", "gat") + "    inputs: track_d0\n    geometry: track_dr\n"
+    job = jobs(planned(study + "    options: {residual: 'false'}\n"), "train")[0]
+    assert job.call["arguments"]["blueprint"]["options"] == {"residual": False}
 
 
 def test_truth_needs_naming_even_behind_a_feature():

@@ -2,11 +2,14 @@
 
 import ast
 from pathlib import Path
+from types import GenericAlias
 from typing import Any
 
 from jetloom.errors import JetloomError, suggest
 from jetloom.models.registry import ARCHITECTURES, Architecture
 from jetloom.planning.code import module_file, syntax
+
+_PLAIN_TYPES = {kind.__name__: kind for kind in (bool, int, float, str)}
 
 
 def architecture_of(name: str) -> Architecture:
@@ -37,9 +40,9 @@ def locate(module: str, folders: tuple[Path, ...]) -> tuple[str | None, Path]:
     raise JetloomError(f"The module {module!r} is not installed, and not in {' or '.join(map(str, folders))}. {near}")
 
 
-def options_of(path: Path, attribute: str, passes_on: str | None = None) -> list[str] | None:
-    """The options of a class and of the one that it `passes_on` its others to, read from their files; None where only
-    importing it could tell."""
+def options_of(path: Path, attribute: str, passes_on: str | None = None) -> dict[str, Any] | None:
+    """The options of a class and of the one that it `passes_on` its others to, with their types, read from their
+    files; None where only importing it could tell."""
     tree = syntax(path)
     defined: dict[str, Any] = {
         node.name: node for node in tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)
@@ -54,5 +57,15 @@ def options_of(path: Path, attribute: str, passes_on: str | None = None) -> list
         if isinstance(node, ast.FunctionDef) and node.name == "__init__" and (passes_on or not node.args.kwarg):
             module, _, other = (passes_on or "").partition(":")
             more = passes_on and options_of(locate(module, ())[1], other)
-            return [*(argument.arg for argument in [*node.args.args[4:], *node.args.kwonlyargs]), *(more or [])]
+            arguments = [*node.args.args[4:], *node.args.kwonlyargs]
+            return {argument.arg: _type_of(argument.annotation) for argument in arguments} | (more or {})
     return None
+
+
+def _type_of(annotation: ast.expr | None) -> Any:
+    match annotation:
+        case ast.Name(id=name):
+            return _PLAIN_TYPES.get(name, Any)
+        case ast.Subscript(value=ast.Name(id="Sequence"), slice=item):
+            return GenericAlias(list, _type_of(item))
+    return Any

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from pydantic import create_model
+
 from jetloom import plugins
 from jetloom.errors import JetloomError
 from jetloom.models.registry import Architecture
@@ -61,7 +63,7 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
         wrappers, watched = _decorrelation(model, table, len(members))
     blueprint = {
         "architecture": architecture.path,
-        "options": {**architecture.options, **model.options},
+        "options": dict(architecture.options),
         "inputs": [*inputs, *fed],
         "geometry": [*geometry, *watched],
         "classes": list(members),
@@ -74,7 +76,7 @@ def resolve(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: l
 
 
 def _architecture(name: str, model: Model, loaded: Loaded, table: PlannedTable) -> tuple[Architecture, str | None]:
-    """With its options checked, and the study's folder that holds it unless it is installed."""
+    """With the model's options, checked, and the study's folder that holds it unless it is installed."""
     with loaded.document.at("models", name, "architecture"):
         architecture = architecture_of(model.architecture)
         module, _, attribute = architecture.path.partition(":")
@@ -86,7 +88,11 @@ def _architecture(name: str, model: Model, loaded: Loaded, table: PlannedTable) 
             require_names("option", [option], options or [])
     if model.tune:
         check_search(name, model.tune, options, loaded.document)
-    return architecture, folder
+    given = model.options
+    if options and module.startswith("jetloom."):  # the annotations of users' classes need not be true
+        fields: dict[str, Any] = {option: (options[option], ...) for option in given}
+        given = dict(loaded.document.validate_part(create_model("Options", **fields), given, "models", name, "options"))
+    return replace(architecture, options={**architecture.options, **given}), folder
 
 
 def _resolve_earlier(name: str, model: Model, loaded: Loaded, table: PlannedTable, fed: list[str]) -> Resolved:
